@@ -1,0 +1,77 @@
+// Package selection says what one compiler run must do to each function.
+//
+// The planner writes a Unit, the shim reads it, and the hooked compiler obeys
+// it. This file is also compiled into that compiler, so it imports only the
+// standard library.
+package selection
+
+// A Unit is everything that optbuild changes in the compilation of one package.
+// Its hash is part of go's cache key, so it holds no path of this machine and
+// no position in a policy.
+type Unit struct {
+	// Packages is keyed by import path. Beside the package being compiled and
+	// its external tests, it holds the dependencies whose generic or
+	// always-inlined functions may be compiled here.
+	Packages map[string]Package `json:",omitempty"`
+	// Hooked says that the stock compiler cannot do this.
+	Hooked bool `json:",omitempty"`
+	// Debuggable asks for "-N -l" in the DWARF producer, which Delve looks for.
+	Debuggable bool `json:",omitempty"`
+	// Observe asks for the facts behind a report.
+	Observe bool `json:",omitempty"`
+}
+
+// A Package holds the treatment of one package's functions.
+type Package struct {
+	// Rest is for every function that Funcs does not list.
+	Rest Treatment `json:",omitzero"`
+	// Funcs is keyed by declared name: "F", "T.M" whatever the receiver's
+	// kind, or "init" for every init function and the variable initializers.
+	// An entry replaces Rest whole.
+	Funcs map[string]Treatment `json:",omitempty"`
+}
+
+// A Treatment is how one function is compiled, with its closures,
+// range-over-func bodies and instantiations. The zero value is go's own.
+type Treatment struct {
+	// Unoptimized is the compiler's -N. It comes with Sealed and NoInlining.
+	Unoptimized bool `json:",omitempty"`
+	// Sealed keeps the function out of its callers.
+	Sealed bool `json:",omitempty"`
+	// NoInlining keeps callees out of the function, its own closures included,
+	// unless they have Force.
+	NoInlining bool `json:",omitempty"`
+	// Force inlines the function at every direct call.
+	Force Force `json:",omitempty"`
+	// Keep links the function though nothing refers to it. It comes with Sealed.
+	Keep bool `json:",omitempty"`
+	// Disable lists the passes that are off. It comes with Sealed.
+	Disable []string `json:",omitempty"`
+	// KeepCalls lists callees that stay calls here. It comes with Sealed.
+	KeepCalls []Func `json:",omitempty"`
+}
+
+// Force is the strength of inline = "always".
+type Force string
+
+const (
+	// Try comes from a wildcard, which skips a function that Go cannot inline.
+	Try Force = "try"
+	// Must comes from an exact name, and fails the build instead.
+	Must Force = "must"
+)
+
+// A Func is a declared function, named as in Package.Funcs.
+type Func struct {
+	Package string
+	Name    string
+}
+
+// Treatment returns how f is compiled.
+func (u *Unit) Treatment(f Func) Treatment {
+	pkg := u.Packages[f.Package]
+	if t, ok := pkg.Funcs[f.Name]; ok {
+		return t
+	}
+	return pkg.Rest
+}
