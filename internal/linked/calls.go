@@ -1,0 +1,92 @@
+package linked
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A callDecoder tells whether code starts with a direct call, and how far from
+// that instruction its target is.
+type callDecoder func(code []byte) (distance int32, ok bool)
+
+func x86Call(code []byte) (int32, bool) {
+	if len(code) < 5 || code[0] != 0xe8 {
+		return 0, false
+	}
+	return int32(binary.LittleEndian.Uint32(code[1:])) + 5, true
+}
+
+func arm64Call(code []byte) (int32, bool) {
+	if len(code) < 4 || code[3]>>2 != 0b100101 {
+		return 0, false
+	}
+	return int32(binary.LittleEndian.Uint32(code)) << 6 >> 4, true
+}
+
+// arm64Reach is how far a call can jump. Beyond it, the linker adds trampolines.
+const arm64Reach = 120 << 20
+
+// findCalls fills in Function.Calls. On x86 it tries every byte: one in the
+// middle of an instruction would have to aim exactly at a function's entry.
+func (b *Binary) findCalls() {
+	var decode callDecoder
+	var step uint32
+	switch arch := b.Setting("GOARCH"); {
+	case arch == "amd64" || arch == "386":
+		decode, step = x86Call, 1
+	case arch == "arm64" && b.Functions[len(b.Functions)-1].end < arm64Reach:
+		decode, step = arm64Call, 4
+	default:
+		return
+	}
+	code := b.goCode(decode)
+	if code == nil {
+		return
+	}
+	byEntry := b.byEntry()
+	for _, f := range b.Functions {
+		for pc := f.entry; pc < f.end; pc += step {
+			if distance, ok := decode(code[pc:f.end]); ok {
+				if target := byEntry[pc+uint32(distance)]; target != nil {
+					f.Calls = append(f.Calls, target)
+				}
+			}
+		}
+	}
+	b.CallsKnown = true
+}
+
+func (b *Binary) byEntry() map[uint32]*Function {
+	m := make(map[uint32]*Function, len(b.Functions))
+	for _, f := range b.Functions {
+		m[f.entry] = f
+	}
+	return m
+}
+
+// goCode returns the text from the first Go function on, or nil. An external
+// linker puts C first, and a stripped file does not say how much. But the table
+// knows where functions call runtime.deferreturn, and only one start fits.
+func (b *Binary) goCode(decode callDecoder) []byte {
+	target := b.Function("runtime.deferreturn")
+	var sites []uint32
+	for _, f := range b.Functions {
+		if f.deferReturn != 0 {
+			sites = append(sites, f.entry+f.deferReturn)
+		}
+	}
+	if target == nil || len(sites) == 0 {
+		return nil
+	}
+	size := int(b.Functions[len(b.Functions)-1].end)
+	for code := b.file.text; len(code) >= max(size, 4); code = code[4:] {
+		misses := func(pc uint32) bool {
+			distance, ok := decode(code[pc:])
+			return !ok || pc+uint32(distance) != target.entry
+		}
+		if !slices.ContainsFunc(sites, misses) {
+			return code
+		}
+	}
+	return nil
+}
