@@ -1,0 +1,134 @@
+// Package cache keeps what optbuild can work out again: package lists, plans
+// and hooked compilers. A damaged or missing entry is a miss, never an error.
+package cache
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/gob"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/optbuild/optbuild/internal/atomicfile"
+)
+
+// A Cache is a folder that only its user can read or write.
+type Cache struct {
+	// dir is "" while there is no usable folder.
+	dir       string
+	temporary bool
+}
+
+// Open returns the user's cache. If that is unusable, entries are dropped.
+func Open() *Cache {
+	root := os.Getenv("OPTBUILD_CACHE")
+	if root == "" {
+		base, err := os.UserCacheDir()
+		if err != nil {
+			return &Cache{}
+		}
+		root = filepath.Join(base, "optbuild")
+	}
+	// The root may be anybody's, so the private folder is one level down.
+	dir, err := filepath.Abs(filepath.Join(root, "user"+strconv.Itoa(max(os.Geteuid(), 0))))
+	if err != nil || os.MkdirAll(dir, 0o700) != nil || !isPrivate(dir) {
+		return &Cache{}
+	}
+	return &Cache{dir: dir}
+}
+
+// Dir returns the cache's folder. It is not "" after Publish.
+func (c *Cache) Dir() string { return c.dir }
+
+// Temporary reports whether Close has files to remove.
+func (c *Cache) Temporary() bool { return c.temporary }
+
+// Close removes the stand-in for an unusable cache.
+func (c *Cache) Close() {
+	if c.temporary {
+		os.RemoveAll(c.dir)
+	}
+}
+
+// Key hashes a list of strings into a file name.
+func Key(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// Load returns the value stored under key, or nil.
+func Load[T any](c *Cache, key string) *T {
+	if c.dir == "" {
+		return nil
+	}
+	path := c.entry(key)
+	data, err := os.ReadFile(path)
+	if err != nil || len(data) < sha256.Size {
+		return nil
+	}
+	sum, payload := [sha256.Size]byte(data), data[sha256.Size:]
+	value := new(T)
+	if sha256.Sum256(payload) != sum || gob.NewDecoder(bytes.NewReader(payload)).Decode(value) != nil {
+		return nil
+	}
+	MarkUsed(path)
+	return value
+}
+
+// Store saves a value if it can.
+func Store[T any](c *Cache, key string, value *T) {
+	var payload bytes.Buffer
+	if c.dir == "" || gob.NewEncoder(&payload).Encode(value) != nil {
+		return
+	}
+	sum := sha256.Sum256(payload.Bytes())
+	_ = write(c.entry(key), append(sum[:], payload.Bytes()...)) // the next run works it out again
+	c.trim()
+}
+
+// Publish returns the path of a file with the given content, for another
+// process to read. If the cache cannot take it, a temporary folder stands in.
+func (c *Cache) Publish(content []byte) (string, error) {
+	key := Key(string(content))
+	if c.dir != "" {
+		path := c.entry(key)
+		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+			MarkUsed(path)
+			return path, nil
+		}
+		if err := write(path, content); err == nil || c.temporary {
+			return path, err
+		}
+	}
+	dir, err := os.MkdirTemp("", "optbuild-cache-")
+	if err != nil {
+		return "", fmt.Errorf("neither OPTBUILD_CACHE nor the temporary folder can be written: %w", err)
+	}
+	c.dir, c.temporary = dir, true
+	return c.Publish(content)
+}
+
+// ReadPublished returns the content of a file from Publish, and the folder of its cache.
+func ReadPublished(path string) (content []byte, dir string, err error) {
+	content, err = os.ReadFile(path)
+	if err != nil || Key(string(content)) != filepath.Base(path) {
+		return nil, "", errors.New("a file of optbuild's cache was deleted or damaged; run optbuild again")
+	}
+	return content, filepath.Dir(filepath.Dir(path)), nil
+}
+
+func (c *Cache) entry(key string) string { return filepath.Join(c.dir, "entries", key) }
+
+func write(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.WritePrivate(path, data)
+}

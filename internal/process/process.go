@@ -1,0 +1,80 @@
+// Package process runs other programs so that signals and exit codes behave
+// as if optbuild were not in between.
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+)
+
+// An Exit is an outcome that has been reported already and needs no more words.
+type Exit struct {
+	Code int
+	// Signal is the signal that ended a child, if one did.
+	Signal syscall.Signal
+}
+
+func (e *Exit) Error() string {
+	if e.Signal != 0 {
+		return "signal: " + e.Signal.String()
+	}
+	return fmt.Sprintf("exit status %d", e.Code)
+}
+
+// Command prepares a child that, where the system allows, dies with optbuild.
+func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.SysProcAttr = dieWithParent()
+	return cmd
+}
+
+// Attach runs a child on optbuild's own standard streams, unless it has
+// others, and passes signals on to it. The error is an *Exit if the child failed.
+func Attach(cmd *exec.Cmd) error {
+	if cmd.Stdin == nil {
+		cmd.Stdin = os.Stdin
+	}
+	if cmd.Stdout == nil {
+		cmd.Stdout = os.Stdout
+	}
+	if cmd.Stderr == nil {
+		cmd.Stderr = os.Stderr
+	}
+	signals := make(chan os.Signal, 4)
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		// Under nohup the child must inherit the ignoring.
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	defer func() {
+		signal.Stop(signals)
+		close(signals)
+	}()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		for sig := range signals {
+			_ = cmd.Process.Signal(sig) // it may have ended already
+		}
+	}()
+	return Outcome(cmd.Wait())
+}
+
+// Outcome turns the error of a child that ran and failed into an *Exit.
+func Outcome(err error) error {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return err
+	}
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return &Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+	}
+	return &Exit{Code: exit.ExitCode()}
+}
