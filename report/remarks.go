@@ -1,0 +1,117 @@
+package report
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// A ReadFile returns the content of one of a Package's Files, as [os.ReadFile]
+// does in the report's working directory.
+type ReadFile func(name string) ([]byte, error)
+
+// A remark is one sentence about one place, as the formats that annotate source
+// show it.
+type remark struct {
+	kind remarkKind
+	Position
+	text string
+	// function is where it happens, and callee what it calls, if anything.
+	function, callee string
+	// nested is true for a call inside an inlined one.
+	nested  bool
+	details []string
+	weight  int64
+	finding FindingKind
+}
+
+type remarkKind string
+
+const (
+	remarkFinding       remarkKind = "finding"
+	remarkNotInlined    remarkKind = "not-inlined"
+	remarkInlined       remarkKind = "inlined"
+	remarkNearMiss      remarkKind = "near-miss"
+	remarkEscape        remarkKind = "escape"
+	remarkBoundsCheck   remarkKind = "bounds-check"
+	remarkDevirtualized remarkKind = "devirtualized"
+	remarkPGO           remarkKind = "pgo"
+)
+
+// remarks yields everything in the report that has a place, findings first.
+// Calls in the compiler's own wrappers are left out.
+func (r *Report) remarks() iter.Seq[remark] {
+	return func(yield func(remark) bool) {
+		for _, f := range r.Findings {
+			if !yield(remark{kind: remarkFinding, finding: f.Kind, Position: f.Position, function: f.Function, text: f.Message, details: ruleDetails(f.Rule)}) {
+				return
+			}
+		}
+		for i := range r.Calls {
+			if c := &r.Calls[i]; !c.Generated && !yield(callRemark(c)) {
+				return
+			}
+		}
+		for _, m := range r.NearMisses {
+			text := fmt.Sprintf("%s is %d over the inlining budget of %d", m.Function, m.Cost-m.Budget, m.Budget)
+			if !yield(remark{kind: remarkNearMiss, Position: m.Position, function: m.Function, text: text}) {
+				return
+			}
+		}
+		for _, list := range []struct {
+			kind  remarkKind
+			notes []Note
+		}{{remarkEscape, r.Escapes}, {remarkBoundsCheck, r.BoundsChecks}, {remarkDevirtualized, r.Devirtualized}, {remarkPGO, r.PGO}} {
+			for _, n := range list.notes {
+				if !yield(remark{kind: list.kind, Position: n.Position, function: n.Function, text: n.Message, details: n.Flow, weight: n.Weight}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func callRemark(c *Call) remark {
+	m := remark{
+		kind: remarkInlined, Position: c.Position, function: c.Caller, callee: c.Callee,
+		nested: len(c.Chain) > 0, details: ruleDetails(c.Rules...), weight: c.Weight,
+	}
+	var path strings.Builder
+	for _, frame := range c.Chain {
+		path.WriteString(frame.Function + " → ")
+	}
+	if c.Inlined {
+		m.text = path.String() + c.Callee + " is inlined"
+	} else {
+		m.kind, m.text = remarkNotInlined, path.String()+c.Callee+" is not inlined: "+c.Reason
+	}
+	for _, shape := range c.Shapes {
+		m.details = append(m.details, "in shape "+shape)
+	}
+	return m
+}
+
+func ruleDetails(origins ...string) (details []string) {
+	for _, origin := range origins {
+		if origin != "" {
+			details = append(details, "rule "+origin)
+		}
+	}
+	return details
+}
+
+// sources returns the text of each compiled file. No other file is read: a
+// //line directive can name any, and its content must not end up in a report.
+func (r *Report) sources(read ReadFile) (map[string]string, error) {
+	texts := map[string]string{}
+	for _, p := range r.Packages {
+		for _, name := range p.Files {
+			data, err := read(name)
+			if err != nil {
+				return nil, err
+			}
+			texts[name] = string(data)
+		}
+	}
+	return texts, nil
+}
