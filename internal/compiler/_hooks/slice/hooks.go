@@ -1,0 +1,10 @@
+package slice
+
+import (
+	"cmd/compile/internal/ir"
+	"cmd/compile/internal/optbuild"
+)
+
+func Funcs(fns []*ir.Func) {
+	stock_Funcs(optbuild.Optimized(fns, "slice"))
+}

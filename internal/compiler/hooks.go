@@ -1,0 +1,163 @@
+package compiler
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/optbuild/optbuild/internal/selection"
+)
+
+// Each folder of _hooks joins the package of that name under
+// cmd/compile/internal. A function F there that calls stock_F takes the place
+// of the compiler's F, which is renamed to stock_F.
+//
+//go:embed _hooks
+var hookFiles embed.FS
+
+const stockPrefix = "stock_"
+
+// hookSources returns the text that is added to each package.
+var hookSources = sync.OnceValue(func() map[string][]byte {
+	sources := map[string][]byte{"selection": []byte(selection.Source)}
+	// Reading embedded files cannot fail.
+	names, _ := fs.Glob(hookFiles, "_hooks/*/hooks.go")
+	for _, name := range names {
+		sources[path.Base(path.Dir(name))], _ = hookFiles.ReadFile(name)
+	}
+	return sources
+})
+
+// Version returns a hash of the hooks' source.
+func Version() string {
+	h := sha256.New()
+	for _, pkg := range slices.Sorted(maps.Keys(hookSources())) {
+		fmt.Fprintf(h, "%s %d\n", pkg, len(hookSources()[pkg]))
+		h.Write(hookSources()[pkg])
+	}
+	return hex.EncodeToString(h.Sum(nil)[:8])
+}
+
+// overlay returns the files that turn the compiler's source into the hooked
+// compiler's, keyed by path. internal is the folder cmd/compile/internal.
+func overlay(internal string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, pkg := range slices.Sorted(maps.Keys(hookSources())) {
+		dir, hooks := filepath.Join(internal, pkg), hookSources()[pkg]
+		renamed, err := renameWrapped(dir, hooks)
+		if err != nil {
+			return nil, fmt.Errorf("package %s: %w", pkg, err)
+		}
+		maps.Copy(files, renamed)
+		files[filepath.Join(dir, "optbuild_hooks.go")] = hooks
+	}
+	return files, nil
+}
+
+// renameWrapped returns the files of dir that declare a function which hooks
+// wraps, with those functions renamed.
+func renameWrapped(dir string, hooks []byte) (map[string][]byte, error) {
+	wrappers, err := functions("hooks.go", hooks)
+	if err != nil {
+		return nil, err
+	}
+	wrappers = slices.DeleteFunc(wrappers, func(f function) bool {
+		return !bytes.Contains(hooks, []byte(stockPrefix+f.name+"("))
+	})
+	if len(wrappers) == 0 {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{}
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), ".go") || strings.HasSuffix(entry.Name(), "_test.go") {
+			continue
+		}
+		name := filepath.Join(dir, entry.Name())
+		src, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		// Most of package ssa is generated and slow to parse.
+		if !slices.ContainsFunc(wrappers, func(w function) bool { return bytes.Contains(src, []byte(" "+w.name+"(")) }) {
+			continue
+		}
+		declared, err := functions(name, src)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range slices.Backward(declared) {
+			i := slices.IndexFunc(wrappers, func(w function) bool { return w.receiver == f.receiver && w.name == f.name })
+			if i < 0 {
+				continue
+			}
+			if want := wrappers[i].signature; f.signature != want {
+				return nil, fmt.Errorf("%s is func%s, not func%s", f.name, f.signature, want)
+			}
+			wrappers = slices.Delete(wrappers, i, i+1)
+			src = slices.Insert(src, f.offset, []byte(stockPrefix)...)
+			files[name] = src
+		}
+	}
+	if len(wrappers) > 0 {
+		return nil, fmt.Errorf("no function %s", wrappers[0].name)
+	}
+	return files, nil
+}
+
+// A function is a declaration, less the names of its receiver and parameters.
+type function struct {
+	receiver, name, signature string
+	// offset is that of the name in its file.
+	offset int
+}
+
+func functions(filename string, src []byte) ([]function, error) {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, filename, src, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	var all []function
+	for _, decl := range file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok {
+			all = append(all, function{
+				receiver:  typeList(fn.Recv),
+				name:      fn.Name.Name,
+				signature: typeList(fn.Type.Params) + typeList(fn.Type.Results),
+				offset:    fset.Position(fn.Name.Pos()).Offset,
+			})
+		}
+	}
+	return all, nil
+}
+
+func typeList(fields *ast.FieldList) string {
+	if fields == nil {
+		return ""
+	}
+	var list []string
+	for _, field := range fields.List {
+		for range max(1, len(field.Names)) {
+			list = append(list, types.ExprString(field.Type))
+		}
+	}
+	return "(" + strings.Join(list, ", ") + ")"
+}

@@ -1,0 +1,113 @@
+package compiler
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/optbuild/optbuild/internal/process"
+	"github.com/optbuild/optbuild/internal/selection"
+)
+
+// probe has something for each hook to act on, and imports nothing.
+const probe = `package probe
+
+var squares = Collect(func(yield func(int) bool) {
+	for i := 0; i < 4 && yield(i*i); i++ {
+	}
+})
+
+func Collect[T any](seq func(func(T) bool)) []T {
+	var all []T
+	for v := range seq {
+		all = append(all, v)
+	}
+	return all
+}
+
+func Fused(x, y, z float64) float64 { return x*y + z }
+
+func Sum(done func(int)) (sum int) {
+	defer done(len(squares))
+	unused := func() int { return sum }
+	_ = unused
+	for i := 0; i < len(squares); i++ {
+		sum += min(squares[i], int(Fused(1, 2, 3)))
+	}
+	return sum
+}
+
+func Grow(n int) []int {
+	var s []int
+	for i := range n {
+		s = append(s, i)
+	}
+	return s
+}
+
+func Costly(f func()) { f(); f(); f(); f(); f(); f() }
+
+func Caller(f func()) { Costly(f) }
+`
+
+// selfTest checks that selections give the very objects that the stock
+// compiler gives under the same flags for a whole package.
+func selfTest(ctx context.Context, goroot, stock, hooked, work string) error {
+	if err := os.WriteFile(filepath.Join(work, "probe.go"), []byte(probe), 0o600); err != nil {
+		return err
+	}
+	compile := func(compiler string, unit selection.Unit, flags ...string) (object, output []byte, err error) {
+		data, err := json.Marshal(unit)
+		unitFile := filepath.Join(work, "unit.json")
+		if err = errors.Join(err, os.WriteFile(unitFile, data, 0o600)); err != nil {
+			return nil, nil, err
+		}
+		cmd := process.Command(ctx, compiler, slices.Concat(flags, []string{"-p=probe", "-o=probe.o", "probe.go"})...)
+		cmd.Dir = work
+		// Every arm64 fuses multiply and add.
+		cmd.Env = append(withUnit(hostEnv(goroot), unitFile, "probe"), "GOOS=linux", "GOARCH=arm64")
+		output, err = cmd.CombinedOutput()
+		if err != nil && (bytes.Contains(output, []byte("probe.go:")) || bytes.Contains(output, []byte("internal compiler error"))) {
+			return nil, nil, misfit(goroot, "self-test: "+string(bytes.TrimSpace(output)))
+		} else if err != nil {
+			return nil, nil, fmt.Errorf("self-test: %w\n%s", err, bytes.TrimSpace(output))
+		}
+		object, err = os.ReadFile(filepath.Join(work, "probe.o"))
+		return object, output, err
+	}
+	unit := func(pkg selection.Package) selection.Unit {
+		return selection.Unit{Packages: map[string]selection.Package{"probe": pkg}, Debuggable: pkg.Rest.Unoptimized}
+	}
+
+	for _, same := range []struct {
+		rest  selection.Treatment
+		flags []string
+	}{
+		{},
+		{selection.Treatment{Unoptimized: true, Sealed: true, NoInlining: true}, []string{"-N", "-l"}},
+		{selection.Treatment{Disable: []string{"fma", "prove", "deadlocals"}}, []string{"-d=fmahash=qn,ssa/prove/off,nodeadlocals=1"}},
+	} {
+		want, _, err := compile(stock, selection.Unit{}, same.flags...)
+		if err != nil {
+			return err
+		}
+		got, _, err := compile(hooked, unit(selection.Package{Rest: same.rest}))
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(got, want) {
+			return misfit(goroot, fmt.Sprintf("self-test: the object differs from the stock compiler's with flags %q", same.flags))
+		}
+	}
+
+	_, output, err := compile(hooked, unit(selection.Package{Funcs: map[string]selection.Treatment{"Costly": {Force: selection.Must}}}), "-m")
+	if err == nil && !bytes.Contains(output, []byte("inlining call to Costly")) {
+		return misfit(goroot, "self-test: a forced function was not inlined")
+	}
+	return err
+}
