@@ -30,6 +30,9 @@ func (b *Binary) ReadDWARF() error {
 	start := subprograms[i].address - uint64(known.entry)
 	// The runtime is always optimized, so it has location lists if the processor does.
 	listsExist := slices.ContainsFunc(subprograms, func(s *subprogram) bool { return s.movingLocal })
+	// Up to Go 1.26 the optimizer gives no local variable a fixed slot, even one
+	// that stays on the stack.
+	listsForAll := strings.HasPrefix(b.Info.GoVersion, "go1.26")
 
 	byEntry := b.byEntry()
 	for _, s := range subprograms {
@@ -40,12 +43,19 @@ func (b *Binary) ReadDWARF() error {
 		f.Flags, f.InlinedAtHome = s.flags, s.inlined
 		switch {
 		case f.Optimized != "" || !listsExist || slices.Contains(s.flags, "-dwarflocationlists=false"):
-		case s.fixedLocal:
+		case s.fixedLocal && listsForAll:
 			f.Unoptimized = "its variables have fixed stack slots"
-		case s.movingLocal:
+		// The entry of a function that was also inlined repeats its variables
+		// as they were before compilation, with such places even under -N.
+		case s.movingLocal && !s.inlined:
 			f.Optimized = "its variables move between registers and the stack"
 		case s.lostLocal && !s.inlined:
 			f.Optimized = "its variables are optimized away"
+		default:
+			f.StackVariables = s.fixedVariables
+			if f.deferReturn == 0 { // a recover needs the results on the stack
+				f.StackVariables = append(f.StackVariables, s.fixedResults...)
+			}
 		}
 	}
 	return nil
@@ -54,8 +64,8 @@ func (b *Binary) ReadDWARF() error {
 // A subprogram is DWARF's entry for a function's machine code.
 //
 // The place of a local variable or a result tells how it was compiled. Under -N
-// each has one stack slot. The optimizer gives each a list of places or none at
-// all, even one that stays on the stack. Parameters have lists either way.
+// each has one stack slot. The optimizer gives one that fits in registers a list
+// of places, or none at all. Parameters have lists either way.
 type subprogram struct {
 	name    string
 	address uint64
@@ -63,6 +73,8 @@ type subprogram struct {
 	inlined bool
 
 	fixedLocal, movingLocal, lostLocal bool
+	// These name the fixed ones that would fit in registers.
+	fixedVariables, fixedResults []string
 }
 
 func (b *Binary) readSubprograms() ([]*subprogram, error) {
@@ -73,6 +85,7 @@ func (b *Binary) readSubprograms() ([]*subprogram, error) {
 	var all []*subprogram
 	var flags []string
 	var current *subprogram
+	types := data.Reader()
 	for r := data.Reader(); ; {
 		e, err := r.Next()
 		if e == nil || err != nil {
@@ -96,7 +109,7 @@ func (b *Binary) readSubprograms() ([]*subprogram, error) {
 			}
 		case dwarf.TagVariable, dwarf.TagFormalParameter:
 			if result, _ := e.Val(dwarf.AttrVarParam).(bool); current != nil && (result || e.Tag == dwarf.TagVariable) {
-				current.addLocal(e.Val(dwarf.AttrLocation))
+				current.addLocal(e, types)
 			}
 		case dwarf.TagInlinedSubroutine:
 			r.SkipChildren()
@@ -104,13 +117,40 @@ func (b *Binary) readSubprograms() ([]*subprogram, error) {
 	}
 }
 
-func (s *subprogram) addLocal(location any) {
+func (s *subprogram) addLocal(e *dwarf.Entry, types *dwarf.Reader) {
 	const frameOffset = 0x91 // DW_OP_fbreg
-	switch l := location.(type) {
-	case int64:
-		s.movingLocal = true
-	case []byte:
-		s.lostLocal = s.lostLocal || len(l) == 0
-		s.fixedLocal = s.fixedLocal || len(l) > 0 && l[0] == frameOffset
+	location, isExpression := e.Val(dwarf.AttrLocation).([]byte)
+	switch {
+	case !isExpression:
+		s.movingLocal = s.movingLocal || e.Val(dwarf.AttrLocation) != nil
+	case len(location) == 0:
+		s.lostLocal = true
+	case location[0] == frameOffset:
+		s.fixedLocal = true
+		name, _ := e.Val(dwarf.AttrName).(string)
+		switch {
+		case !fitsRegisters(e, types):
+		case e.Tag == dwarf.TagVariable:
+			s.fixedVariables = append(s.fixedVariables, name)
+		default:
+			s.fixedResults = append(s.fixedResults, name)
+		}
 	}
+}
+
+// fitsRegisters reports whether a variable's type is small and has no name of
+// its own, so that no method call can take its address unseen.
+func fitsRegisters(variable *dwarf.Entry, types *dwarf.Reader) bool {
+	offset, ok := variable.Val(dwarf.AttrType).(dwarf.Offset)
+	if !ok {
+		return false
+	}
+	types.Seek(offset)
+	t, err := types.Next()
+	if t == nil || err != nil {
+		return false
+	}
+	name, _ := t.Val(dwarf.AttrName).(string)
+	return strings.HasPrefix(name, "*") || strings.HasPrefix(name, "[]") || strings.HasPrefix(name, "map[") ||
+		name == "string" || name == "error" || t.Tag == dwarf.TagBaseType && !strings.Contains(name, ".")
 }

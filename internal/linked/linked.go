@@ -51,6 +51,14 @@ type Function struct {
 	// Optimized and Unoptimized each name what shows that the function was
 	// compiled so. Both are empty if nothing does.
 	Optimized, Unoptimized string
+	// SpilledArguments is true when every argument that arrives in a register is
+	// stored at once. The optimizer does that only to a large one, or to one
+	// whose address is taken. It is false on a processor that passes none so.
+	SpilledArguments bool
+	// StackVariables names the numbers, strings, pointers, slices and maps among
+	// its variables and results that have one fixed stack slot. The optimizer
+	// gives that only to one whose address is taken.
+	StackVariables []string
 	// InlinedAtHome is true when DWARF says that its own package inlined it,
 	// even if no instruction came of that.
 	InlinedAtHome bool

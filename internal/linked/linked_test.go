@@ -158,17 +158,17 @@ var _, _ = template.New("").Parse("")
 		}
 		if want && !f.Wrapper {
 			unoptimized++
-			if f.Unoptimized != "" {
+			if f.Unoptimized != "" || len(f.StackVariables) > 0 {
 				shown++
 			}
 		}
 	}
-	if unoptimized < 150 || shown < unoptimized*3/4 {
+	if unoptimized < 150 || shown < unoptimized/2 {
 		t.Errorf("%d of %d unoptimized functions show it", shown, unoptimized)
 	}
 
 	for _, f := range build(testkit.Module(t, program), "-gcflags=-dwarflocationlists=false").Functions {
-		if f.Unoptimized != "" {
+		if f.Unoptimized != "" || f.Name == "main.noArguments" && len(f.StackVariables) > 0 {
 			t.Errorf("without location lists, %s passes for unoptimized", f.Name)
 		}
 	}

@@ -101,6 +101,7 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 		}
 	}
 	functions := make([]*Function, t.count)
+	registerArguments := false
 	for i := range functions {
 		r := t.record(i)
 		files := r.series(r.field(funcFileTable))
@@ -119,11 +120,14 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 		switch {
 		case f.Assembly:
 		case r.data(dataArgLiveness) != noData:
-			f.Optimized = "it leaves arguments in registers"
+			f.Optimized, registerArguments = "it leaves arguments in registers", true
 		case r.data(dataOpenDefers) != noData:
 			f.Optimized = "its defers are open-coded"
 		}
 		functions[i] = f
+	}
+	for _, f := range functions {
+		f.SpilledArguments = registerArguments && !f.Assembly && f.Optimized == ""
 	}
 	return functions, nil
 }
