@@ -6,8 +6,12 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"go/build/constraint"
+	"slices"
+
+	"github.com/optbuild/optbuild/internal/suggest"
 )
 
 // FileName is the name under which a policy is found.
@@ -21,6 +25,22 @@ type Policy struct {
 	Profiles []string
 }
 
+// InForce returns the rules outside any profile, and those of the named ones.
+// A profile that the policy does not declare is a mistake at origin.
+func (p *Policy) InForce(origin Origin, profiles ...string) ([]Rule, Mistakes) {
+	var mistakes Mistakes
+	for _, name := range profiles {
+		if len(p.Profiles) == 0 {
+			mistakes.Addf(origin, "unknown profile %q; declare it in %s as [profile.%s.functions]", name, FileName, name)
+		} else if !slices.Contains(p.Profiles, name) {
+			mistakes.Addf(origin, "unknown profile %q; %s", name, suggest.Hint(name, p.Profiles))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Rules), func(r Rule) bool {
+		return r.Profile != "" && !slices.Contains(profiles, r.Profile)
+	}), mistakes
+}
+
 // A Rule gives settings to a package or a function.
 type Rule struct {
 	Target Target
@@ -32,6 +52,9 @@ type Rule struct {
 	Profile string
 	Source  Source
 	Origin  Origin
+	// Lenient makes an exact name skip what Go cannot do, as a wildcard does.
+	// It is for rules that a tool made from a file or a search.
+	Lenient bool
 }
 
 // A Source is the kind of place that a rule comes from.
@@ -58,6 +81,11 @@ func (o Origin) String() string {
 		return o.File
 	}
 	return fmt.Sprintf("%s:%d", o.File, o.Line)
+}
+
+// Compare orders origins by file, then line.
+func (o Origin) Compare(other Origin) int {
+	return cmp.Or(cmp.Compare(o.File, other.File), cmp.Compare(o.Line, other.Line))
 }
 
 // Settings are what a rule asks for. A zero field is not set; an empty list

@@ -1,0 +1,116 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/optbuild/optbuild/internal/suggest"
+)
+
+const (
+	ourPrefix      = "optbuild:"
+	gcassertPrefix = "gcassert:"
+)
+
+// A Directive is a comment that asks for settings.
+type Directive struct {
+	Settings
+	// Gcassert marks one of gcassert's. Since builds never depended on those,
+	// one that is misplaced stops no build.
+	Gcassert bool
+}
+
+// MayHoldDirective reports whether Go source needs a closer look. It is much
+// faster than finding the comments.
+func MayHoldDirective(src []byte) bool {
+	for end := 0; ; {
+		n := bytes.IndexByte(src[end:], ':')
+		if n < 0 {
+			return false
+		}
+		end += n + 1
+		word := src[max(end-len(ourPrefix), 0):end]
+		if bytes.EqualFold(word, []byte(ourPrefix)) || string(word) == gcassertPrefix {
+			return true
+		}
+	}
+}
+
+// ParseDirective reads a Go comment, its slashes included. It returns nil and
+// no error for a comment that is not meant as a directive.
+func ParseDirective(comment string) (*Directive, error) {
+	body := strings.TrimLeft(comment[min(2, len(comment)):], " \t")
+	if rest, ok := strings.CutPrefix(body, gcassertPrefix); ok {
+		return gcassertDirective(rest), nil
+	}
+	if len(body) < len(ourPrefix) || !strings.EqualFold(body[:len(ourPrefix)], ourPrefix) {
+		return nil, nil
+	}
+	rest := strings.TrimSuffix(body[len(ourPrefix):], "*/")
+	rest, _, _ = strings.Cut(rest, "//")
+	words := splitWords(ourWord(rest))
+	verbs := []string{"optnone", "noinline", "inline", "keep", "expect"}
+
+	if comment != "//"+body {
+		// With a space, it may be prose that starts with our name, or an example in a doc comment.
+		if len(words) == 0 || !slices.Contains(verbs, words[0]) || strings.HasPrefix(rest, " ") {
+			return nil, nil
+		}
+		return nil, fmt.Errorf("a directive starts with // and no space; write //optbuild:%s", strings.Join(words, " "))
+	}
+	if len(words) == 0 {
+		words = []string{""}
+	}
+	d := &Directive{}
+	switch words[0] {
+	case "optnone":
+		d.Optimize = Off
+	case "noinline":
+		d.Inline = InlineNever
+	case "inline":
+		d.Inline = InlineAlways
+	case "keep":
+		d.Keep = On
+	case "expect":
+		var faults []string
+		if d.Expect, faults = parseExpectations(words[1:]); faults != nil {
+			return nil, errors.New(faults[0])
+		} else if len(d.Expect) == 0 {
+			return nil, errors.New("//optbuild:expect needs something to expect, as in //optbuild:expect inline no-escape")
+		}
+		return d, nil
+	default:
+		return nil, fmt.Errorf("unknown directive //optbuild:%s; %s", words[0], suggest.Hint(words[0], verbs))
+	}
+	if len(words) > 1 {
+		return nil, fmt.Errorf("unexpected %q after //optbuild:%s; give each directive its own line, and start a remark with //", words[1], words[0])
+	}
+	return d, nil
+}
+
+func gcassertDirective(rest string) *Directive {
+	d := &Directive{Gcassert: true}
+	list, _, _ := strings.Cut(rest, " ")
+	for _, word := range splitWords(list) {
+		switch word {
+		case "inline":
+			d.Expect = append(d.Expect, ExpectInline)
+		case "noescape":
+			d.Expect = append(d.Expect, ExpectNoEscape)
+		case "bce":
+			d.Expect = append(d.Expect, ExpectNoBoundsChecks)
+		}
+	}
+	if d.Expect == nil {
+		return nil
+	}
+	return d
+}
+
+func splitWords(s string) []string {
+	return strings.FieldsFunc(s, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}

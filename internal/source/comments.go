@@ -1,0 +1,68 @@
+package source
+
+import (
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+)
+
+// readComments places the directives that come before the current token.
+func (s *scan) readComments(inBody bool) {
+	for i, c := range s.comments {
+		s.noSplit = s.noSplit || strings.HasPrefix(c.text, "//go:nosplit")
+		parsed, err := config.ParseDirective(c.text)
+		if err != nil {
+			s.out.Faults = append(s.out.Faults, Fault{s.line(c.pos), err.Error()})
+		}
+		if parsed == nil {
+			continue
+		}
+		d := Directive{Directive: *parsed, Line: s.line(c.pos), Covers: s.line(s.pos)}
+		endsLine := s.beforePos.IsValid() && s.line(s.beforePos) == d.Line
+		switch {
+		case inBody && d.Expect != nil && endsLine:
+			d.Covers = d.Line
+			s.coverLine(d)
+		case inBody && d.Expect != nil && s.tok != token.RBRACE:
+			s.coverLine(d)
+		case !inBody && !endsLine && s.touchesToken(s.comments[i:]):
+			s.pending = append(s.pending, d)
+		default:
+			s.misplace([]Directive{d})
+		}
+	}
+}
+
+func (s *scan) coverLine(d Directive) {
+	if slices.Contains(d.Expect, config.ExpectInlinable) {
+		s.out.Faults = append(s.out.Faults, Fault{d.Line, `"inlinable" is about a function, so it belongs in a doc comment; for the calls on a line, expect "inline"`})
+		return
+	}
+	s.out.Expectations = append(s.out.Expectations, d)
+}
+
+// touchesToken reports whether no blank line separates the comments from the current token.
+func (s *scan) touchesToken(comments []comment) bool {
+	next := s.line(s.pos)
+	for _, c := range slices.Backward(comments) {
+		if s.line(c.pos)+strings.Count(c.text, "\n")+1 < next {
+			return false
+		}
+		next = s.line(c.pos)
+	}
+	return true
+}
+
+func (s *scan) misplace(directives []Directive) {
+	for _, d := range directives {
+		message := "misplaced directive; it belongs in the doc comment of a function, directly above func"
+		if d.Expect != nil {
+			message += ", or on or above a line of its body"
+		}
+		if !d.Gcassert {
+			s.out.Faults = append(s.out.Faults, Fault{d.Line, message})
+		}
+	}
+}

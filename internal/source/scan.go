@@ -1,0 +1,159 @@
+package source
+
+import (
+	"go/token"
+	"maps"
+	"slices"
+)
+
+// Scan reads a Go file. It finds what it can in one with syntax errors.
+func Scan(src []byte) *File {
+	s := &scan{qualified: map[string]bool{}}
+	s.init(src)
+	for s.next(); s.tok != token.EOF; s.next() {
+		s.declaration()
+	}
+	s.misplace(s.pending)
+	s.out.Qualified = slices.Sorted(maps.Keys(s.qualified))
+	s.out.Broken = s.broken
+	return &s.out
+}
+
+type scan struct {
+	lexer
+	out       File
+	qualified map[string]bool
+	dotImport bool
+	// inBody is true between the braces of a function, or of a variable's initializer.
+	inBody bool
+	// pending holds the directives before this token that only a function can take.
+	pending []Directive
+	noSplit bool
+}
+
+func (s *scan) next() {
+	s.misplace(s.pending)
+	s.pending, s.noSplit = nil, false
+	inBody := s.inBody && s.depth > 0
+	s.advance()
+	if len(s.comments) > 0 {
+		s.readComments(inBody)
+	}
+	if s.tok == token.IDENT && (s.before == token.PERIOD || s.dotImport) && token.IsExported(s.lit) {
+		s.qualified[s.lit] = true
+	}
+}
+
+// ended reports whether this token ends a top-level declaration.
+func (s *scan) ended() bool { return s.tok == token.EOF || s.tok == token.SEMICOLON && s.depth == 0 }
+
+// declaration reads one top-level declaration, up to its semicolon.
+func (s *scan) declaration() {
+	switch s.tok {
+	case token.PACKAGE:
+		s.next()
+		s.out.Package = s.lit
+	case token.FUNC:
+		s.function()
+	case token.TYPE:
+		s.types()
+	case token.VAR:
+		s.variables()
+	case token.IMPORT:
+		for ; !s.ended(); s.next() {
+			s.dotImport = s.dotImport || s.tok == token.PERIOD
+		}
+	case token.CONST:
+	default:
+		s.broken = true
+	}
+	for !s.ended() {
+		s.next()
+	}
+	s.inBody = false
+}
+
+func (s *scan) function() {
+	fn := Func{NoBody: true, NoSplit: s.noSplit, Directives: s.pending, offset: s.file.Offset(s.pos), resume: s.restate()}
+	fn.Line = s.line(s.pos)
+	s.pending = nil
+	if s.next(); s.tok == token.LPAREN {
+		s.receiver(&fn)
+	}
+	if s.tok != token.IDENT {
+		s.broken = true
+		return
+	}
+	name := s.lit
+	fn.Name += name
+	s.next()
+	if fn.GenericFunc = s.tok == token.LBRACK; fn.GenericFunc {
+		s.out.Generics = append(s.out.Generics, name)
+	}
+	for ; !s.ended(); s.next() {
+		// The braces of a result type are not the body's.
+		if s.tok == token.LBRACE && s.depth == 1 && s.before != token.STRUCT && s.before != token.INTERFACE {
+			fn.NoBody, s.inBody = false, true
+		}
+	}
+	fn.EndLine = s.line(s.beforePos)
+	s.out.Funcs = append(s.out.Funcs, fn)
+}
+
+// receiver reads (r *T[P]), in which the type is the last name before any bracket.
+func (s *scan) receiver(fn *Func) {
+	for ; s.depth > 0 && s.tok != token.EOF; s.next() {
+		switch {
+		case s.tok == token.MUL:
+			fn.PointerReceiver = true
+		case s.tok == token.LBRACK:
+			fn.GenericReceiver = true
+		case s.tok == token.IDENT && !fn.GenericReceiver:
+			fn.Name = s.lit + "."
+		}
+	}
+	s.next()
+}
+
+// types finds the generic ones in a type declaration or a group of them.
+func (s *scan) types() {
+	s.next()
+	specDepth := s.depth
+	for !s.ended() {
+		starts := s.before == token.TYPE || s.before == token.LPAREN || s.before == token.SEMICOLON
+		if s.tok != token.IDENT || s.depth != specDepth || !starts {
+			s.next()
+			continue
+		}
+		if name := s.lit; s.typeParameters() {
+			s.out.Generics = append(s.out.Generics, name)
+		}
+	}
+}
+
+// typeParameters tells T[P any] from the array types T[N]E and T[N+1]E.
+func (s *scan) typeParameters() bool {
+	if s.next(); s.tok != token.LBRACK {
+		return false
+	}
+	if s.next(); s.tok != token.IDENT {
+		return false
+	}
+	s.next()
+	switch s.tok {
+	case token.IDENT, token.COMMA, token.TILDE, token.LBRACK, token.MUL, token.ARROW:
+		return true
+	}
+	return s.tok.IsKeyword()
+}
+
+func (s *scan) variables() {
+	span, hasFunc := Span{Line: s.line(s.pos)}, false
+	for ; !s.ended(); s.next() {
+		hasFunc = hasFunc || s.tok == token.FUNC
+		s.inBody = hasFunc
+	}
+	if span.EndLine = s.line(s.beforePos); hasFunc {
+		s.out.Initializers = append(s.out.Initializers, span)
+	}
+}

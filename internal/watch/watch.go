@@ -1,0 +1,131 @@
+// Package watch tells whether the files that a result came from still say the
+// same. That usually takes one stat call for each, and no reading.
+package watch
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/source"
+)
+
+// An Aspect is the part of a file or folder that a result depends on.
+type Aspect uint8
+
+// The aspects that can be watched. A path that is missing is watched for appearing.
+const (
+	// Identity is a large file, such as a compiler, that is never read.
+	Identity Aspect = iota
+	// Presence is only whether the path exists.
+	Presence
+	// Content is a whole file.
+	Content
+	// Header is a Go file's constraints and imports, and whether it may hold directives.
+	Header
+	// Listing is the names of a folder's Go files, and whether it has a go.mod.
+	Listing
+	// Tree is Listing with the names of the subfolders.
+	Tree
+)
+
+// An Entry is one watched path.
+type Entry struct {
+	Path   string
+	Aspect Aspect
+	// Stamp sums up the file's metadata. Digest sums up the aspect, and decides
+	// when the stamp has changed or cannot be trusted.
+	Stamp, Digest uint64
+}
+
+// A Set is what one result depends on.
+type Set []Entry
+
+// unsettled is the stamp of a file changed so lately that it could change
+// again without its times showing it. It equals no stamp that is read.
+const unsettled = 1
+
+// Add watches a path. It returns the file's content for Content and Header,
+// and reports whether the aspect may have changed since the given time, in
+// which case a result begun then may describe an older state.
+func (s *Set) Add(path string, aspect Aspect, since time.Time) (content []byte, changed bool) {
+	now := time.Now()
+	meta := stat(path)
+	e := Entry{Path: path, Aspect: aspect, Stamp: meta.stampAt(now)}
+	e.Digest, content = e.digest(meta)
+	*s = append(*s, e)
+	return content, aspect != Presence && stat(path).stampAt(since) == unsettled
+}
+
+// Fresh reports whether every aspect is as it was. It brings stamps up to
+// date, and reports whether it did, so that the caller can save the set again.
+func (s Set) Fresh() (fresh, restamped bool) {
+	now := time.Now()
+	for i := range s {
+		e := &s[i]
+		meta := stat(e.Path)
+		if meta.stamp == e.Stamp {
+			continue
+		}
+		if digest, _ := e.digest(meta); digest != e.Digest {
+			return false, false
+		}
+		if stamp := meta.stampAt(now); stamp != e.Stamp && stamp != unsettled {
+			e.Stamp, restamped = stamp, true
+		}
+	}
+	return true, restamped
+}
+
+func (e *Entry) digest(meta metadata) (digest uint64, content []byte) {
+	switch {
+	case meta.stamp == 0 || e.Aspect == Identity:
+		return meta.stamp, nil
+	case e.Aspect == Presence:
+		return 1, nil
+	case e.Aspect == Listing || e.Aspect == Tree:
+		return sum([]byte(listing(e.Path, e.Aspect == Tree))), nil
+	}
+	content, err := os.ReadFile(e.Path)
+	if err != nil {
+		return 0, nil
+	}
+	if e.Aspect == Content {
+		return sum(content), content
+	}
+	return sum(strconv.AppendBool(slices.Clip(source.Header(content)), config.MayHoldDirective(content))), content
+}
+
+func listing(dir string, subfolders bool) string {
+	entries, _ := os.ReadDir(dir)
+	var names strings.Builder
+	for _, entry := range entries {
+		if name := entry.Name(); IsGoFile(entry) || name == "go.mod" || subfolders && IsPackageDir(entry) {
+			names.WriteString(name + "/")
+		}
+	}
+	return names.String()
+}
+
+// IsGoFile reports whether go would consider the entry as Go source.
+func IsGoFile(entry os.DirEntry) bool {
+	return !entry.IsDir() && strings.HasSuffix(entry.Name(), ".go") && !hidden(entry.Name())
+}
+
+// IsPackageDir reports whether go's ... wildcard would look into the entry.
+func IsPackageDir(entry os.DirEntry) bool {
+	return entry.IsDir() && entry.Name() != "testdata" && !hidden(entry.Name())
+}
+
+func hidden(name string) bool { return name[0] == '.' || name[0] == '_' }
+
+// sum never returns the values that stand for a missing or an unsettled file.
+func sum(data []byte) uint64 {
+	digest := sha256.Sum256(data)
+	return binary.LittleEndian.Uint64(digest[:]) | 2
+}
