@@ -57,12 +57,12 @@ const (
 	CompilerFailed
 	// Mismatched is a run that failed without the output that marks the failure.
 	Mismatched
-	// Unbuilt is a build that failed for a reason that is not being looked for.
-	Unbuilt
+	// Untried is a program that could not be built or checked, for a reason that is not being looked for.
+	Untried
 )
 
 func (s Symptom) String() string {
-	return [...]string{"passes", "fails", "times out", "fails to compile", "fails without a match", "does not build"}[s]
+	return [...]string{"passes", "fails", "times out", "fails to compile", "fails without a match", "cannot be tried"}[s]
 }
 
 // A Result is what a trial showed.

@@ -37,7 +37,7 @@ func (s *session) solve() (Status, error) {
 	if _, err := s.try(nil, "nothing changed", halvings(len(s.Functions))+2); err != nil {
 		return "", err
 	}
-	if s.answer.Baseline.Symptom == Unbuilt {
+	if s.answer.Baseline.Symptom == Untried {
 		return Inconclusive, nil
 	}
 	s.lenient = s.answer.Baseline.Symptom == Mismatched

@@ -165,10 +165,10 @@ func TestTwoThatFailOnlyWhenBothAreOptimized(t *testing.T) {
 
 func TestExtremesThatAgree(t *testing.T) {
 	forSeeds(t, 20, func(t *testing.T, w *world) {
-		for symptom, status := range map[Symptom]Status{Failed: AlwaysFails, Passed: NeverFails, Mismatched: NeverFails, Unbuilt: Inconclusive} {
+		for symptom, status := range map[Symptom]Status{Failed: AlwaysFails, Passed: NeverFails, Mismatched: NeverFails, Untried: Inconclusive} {
 			a := w.run(t, func(build) Symptom { return symptom })
 			expect(t, a, status)
-			if last := w.trials[len(w.trials)-1]; a.Trials > 4 || symptom != Unbuilt && len(last) != len(w.functions) {
+			if last := w.trials[len(w.trials)-1]; a.Trials > 4 || symptom != Untried && len(last) != len(w.functions) {
 				t.Errorf("%d builds, the last with %d changes", a.Trials, len(last))
 			}
 		}
@@ -195,7 +195,7 @@ func TestTrialsThatFailInAnotherWay(t *testing.T) {
 		picked := w.pick(3)
 		w.Shuffle(3, reflect.Swapper(picked))
 		culprit, spoilers := picked[0], picked[1:]
-		other := []Symptom{Unbuilt, Mismatched, TimedOut, CompilerFailed}[w.IntN(4)]
+		other := []Symptom{Untried, Mismatched, TimedOut, CompilerFailed}[w.IntN(4)]
 		curable := w.IntN(3) > 0 || other == Mismatched
 		a := w.run(t, func(b build) Symptom {
 			if slices.ContainsFunc(spoilers, b.off) {

@@ -82,7 +82,7 @@ func (s *session) effectOf(symptom Symptom) effect {
 	failed := s.isFailure(symptom)
 	passed := symptom == Passed || s.lenient && symptom == Mismatched ||
 		// Whatever the program goes on to do, the compiler got through it.
-		s.isFailure(CompilerFailed) && symptom != Unbuilt
+		s.isFailure(CompilerFailed) && symptom != Untried
 	switch {
 	case !failed && !passed:
 		return spoiled
