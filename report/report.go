@@ -104,6 +104,7 @@ type Function struct {
 	Name string `json:"name"`
 	// Package is the import path.
 	Package string `json:"package"`
+	// File and the lines are physical: //line directives do not move them.
 	File    string `json:"file"`
 	Line    int    `json:"line"`
 	EndLine int    `json:"end_line"`
@@ -127,6 +128,11 @@ type Function struct {
 	Shapes []Shape `json:"shapes,omitempty"`
 	// Weight is the profile's total for the function and all that it calls.
 	Weight int64 `json:"weight,omitempty"`
+
+	// unseen says why no code of it was compiled, if none was.
+	unseen string
+	// sealed is true when a rule keeps it out of its callers.
+	sealed bool
 }
 
 // A Shape is one compiled form of a generic function.
@@ -145,13 +151,16 @@ type Call struct {
 	Caller string `json:"caller"`
 	Callee string `json:"callee"`
 	// Package is the import path of the package whose compilation made the call.
-	// It is not Caller's when that is a generic function of another package.
+	// It is not Caller's when that is a generic function that only others compile.
 	Package string `json:"package"`
 	Position
 	Inlined bool `json:"inlined"`
 	// Chain is set on a nested call. It holds the inlined functions that lie
 	// between Caller and Callee, outermost first.
 	Chain []Frame `json:"chain,omitempty"`
+	// PartialChain is true when the call left no instruction behind, and nothing
+	// else tells whether more functions lie between Chain's last and Callee.
+	PartialChain bool `json:"partial_chain,omitempty"`
 	// Cause and Reason say why a call stayed, as a keyword and in words.
 	Cause  Cause  `json:"cause,omitempty"`
 	Reason string `json:"reason,omitempty"`
@@ -161,11 +170,13 @@ type Call struct {
 	Shapes []string `json:"shapes,omitempty"`
 	// Generated is true in a wrapper that the compiler wrote.
 	Generated bool `json:"generated,omitempty"`
-	// Weight is the profile's total for the samples taken under this call.
+	// Weight is the profile's total for the samples taken under this call. Of the
+	// calls that stayed, only the innermost on a sample's stack is charged.
 	Weight int64 `json:"weight,omitempty"`
 }
 
-// A Frame is an inlined function, and the place in it of the next call.
+// A Frame is an inlined function, and the place in it of the next call. The
+// place is zero where it is unknown.
 type Frame struct {
 	Function string `json:"function"`
 	Position
@@ -212,10 +223,14 @@ type Note struct {
 	Package string `json:"package"`
 	Position
 	Message string `json:"message"`
+	// Inner holds the places in inlined code that it comes from.
+	Inner []Position `json:"inner,omitempty"`
 	// Flow says how a value reaches the heap, a step to an element.
 	Flow []string `json:"flow,omitempty"`
 	// Weight is the profile's total for the samples taken under this line.
 	Weight int64 `json:"weight,omitempty"`
+
+	innerUnknown bool
 }
 
 // A Finding is a reason for "optbuild check" to fail.

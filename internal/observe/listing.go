@@ -1,0 +1,180 @@
+package observe
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A listing is what the compiler printed about the machine code. -m is silent at
+// a call that stays, and names neither callers nor packages; the code has all three.
+//
+// -d=pctab=pctoinline lists each instruction with its node of the inline tree
+// and its outermost line, and then the tree. -S adds the innermost line.
+type listing struct {
+	names     namer
+	functions []*compiled
+	innermost map[instructionKey]position
+
+	// The function of -S and the node of the pc table that are being read.
+	assembling string
+	node       int
+	inTree     bool
+}
+
+// A compiled is a function with machine code.
+type compiled struct {
+	linkName string
+	declared position
+	// tree holds the inlined calls that left an instruction, parents first.
+	tree  []treeNode
+	calls []callInstruction
+}
+
+type treeNode struct {
+	parent int // -1 for a call in the function itself
+	callee string
+	at     position
+}
+
+type callInstruction struct {
+	instructionKey
+	node      int
+	outermost position
+	// funcValue is true for a load of the callee's value rather than a call,
+	// which is all that "defer f()" compiles to.
+	funcValue bool
+}
+
+type instructionKey struct {
+	function, pc, callee string
+}
+
+var symbolHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(.*) (S[A-Z0-9_]+)(?: [a-z]+)* size=\d+(?: [a-z0-9=]+)*$`)
+})
+
+// read takes a line if it belongs to a listing.
+func (l *listing) read(line string) bool {
+	switch {
+	case line == "":
+	case line[0] == '\t':
+		l.readAssembly(line)
+	case line == "--":
+		l.inTree = false
+	case l.inTree:
+		return l.readTreeNode(line)
+	case strings.HasPrefix(line, "funcpctab "):
+		name := strings.TrimSuffix(line[len("funcpctab "):], " [valfunc=pctoinline]")
+		l.functions, l.node = append(l.functions, &compiled{linkName: name}), -1
+	case len(l.functions) > 0 && strings.HasPrefix(line, "-- inlining tree for "):
+		l.inTree = true
+	case strings.HasPrefix(line, "wrote "):
+	case len(l.functions) > 0 && (line[0] == ' ' || strings.Contains(line, ")\t") || strings.HasSuffix(line, " done")):
+		l.readTableRow(line)
+	case strings.Contains(line, " size="):
+		m := symbolHeader().FindStringSubmatch(line)
+		if l.assembling = ""; m != nil && strings.HasPrefix(m[2], "STEXT") {
+			l.assembling = m[1]
+		}
+		return m != nil
+	default:
+		return false
+	}
+	return true
+}
+
+// An instruction is the part "PC (POSITION)\tOP\tOPERANDS" of a line, with the
+// fields that come before it.
+type instruction struct {
+	before           []string
+	pc, at, op, args string
+}
+
+func parseInstruction(line string) (in instruction, ok bool) {
+	head, text, ok := strings.Cut(line, ")\t")
+	head, in.at, _ = strings.Cut(head, " (")
+	fields := strings.Fields(head)
+	if !ok || len(fields) < 2 {
+		return in, false
+	}
+	in.before, in.pc = fields[:len(fields)-1], fields[len(fields)-1]
+	in.op, in.args, _ = strings.Cut(text, "\t")
+	return in, true
+}
+
+// callee returns the symbol that the instruction calls or jumps to.
+func (in instruction) callee() (string, bool) {
+	target, direct := strings.CutSuffix(in.args, "(SB)")
+	switch op, _, _ := strings.Cut(in.op, "."); op {
+	case "CALL", "JMP", "Call":
+		return target, direct
+	case "JAL": // riscv64 names the link register first
+		_, target, _ = strings.Cut(target, ", ")
+		return target, direct
+	}
+	return "", false
+}
+
+func (l *listing) readAssembly(line string) {
+	if l.assembling == "" || !strings.HasSuffix(line, "(SB)") {
+		return
+	}
+	in, _ := parseInstruction(line)
+	if callee, ok := in.callee(); ok {
+		l.innermost[instructionKey{l.assembling, in.pc, callee}], _ = l.names.position(in.at)
+	}
+}
+
+func (l *listing) readTableRow(line string) {
+	in, ok := parseInstruction(line)
+	if !ok {
+		return // the table's end, or its bytes
+	}
+	if len(in.before) == 2 {
+		l.node, _ = strconv.Atoi(in.before[1])
+	}
+	f := l.functions[len(l.functions)-1]
+	call := callInstruction{instructionKey: instructionKey{function: f.linkName, pc: in.pc}, node: l.node}
+	if in.op == "TEXT" {
+		f.declared, _ = l.names.position(in.at)
+	} else if call.callee, ok = in.callee(); !ok {
+		call.callee, _, call.funcValue = strings.Cut(strings.TrimPrefix(in.args, "$"), "·f(SB)")
+	}
+	if in.op != "TEXT" && (ok || call.funcValue) {
+		call.outermost, _ = l.names.position(in.at)
+		f.calls = append(f.calls, call)
+	}
+}
+
+var treeRow = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\d+ \| (-?\d+) \| (.*) pc=\d+$`)
+})
+
+// readTreeNode reads "INDEX | PARENT | CALLEE (POSITION) pc=PC".
+func (l *listing) readTreeNode(line string) bool {
+	m := treeRow().FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
+	// Type arguments and file names may both hold " (", but a name has it only
+	// between brackets.
+	end := -1
+	for i := range len(m[2]) {
+		if name := m[2][:i]; strings.HasPrefix(m[2][i:], " (") && strings.Count(name, "[") == strings.Count(name, "]") {
+			end = i
+			break
+		}
+	}
+	if end < 0 {
+		end = max(strings.LastIndex(m[2], " ("), 0) // a struct tag holds a bracket
+	}
+	node := treeNode{callee: m[2][:end]}
+	node.parent, _ = strconv.Atoi(m[1])
+	var ok bool
+	node.at, ok = l.names.position(strings.TrimSuffix(strings.TrimPrefix(m[2][end:], " ("), ")"))
+	f := l.functions[len(l.functions)-1]
+	f.tree = append(f.tree, node)
+	return ok
+}

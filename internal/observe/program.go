@@ -1,0 +1,251 @@
+package observe
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/internal/source"
+	"github.com/optbuild/optbuild/report"
+)
+
+// ListFields is the value for the -json flag of "go list -deps".
+const ListFields = "ImportPath,Name,Dir,GoFiles,CgoFiles,Imports,DepOnly"
+
+// A Listed is a package as "go list" prints it.
+type Listed struct {
+	// ImportPath ends in " [MAIN]" for a copy that is built with that program's profile.
+	ImportPath        string
+	Name, Dir         string
+	GoFiles, CgoFiles []string
+	Imports           []string
+	DepOnly           bool
+}
+
+// Path returns the import path proper.
+func (p *Listed) Path() string { return withoutVariant(p.ImportPath) }
+
+func withoutVariant(description string) string {
+	importPath, _, _ := strings.Cut(description, " ")
+	return importPath
+}
+
+func (p *Listed) files() (paths []string) {
+	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+		paths = append(paths, filepath.Join(p.Dir, name))
+	}
+	return paths
+}
+
+// A program completes digests with what only the list of packages can tell.
+type program struct {
+	listed        []*Listed
+	byDescription map[string]*Listed
+	byPath        map[string]*Listed
+	byDir         map[string]*Listed
+	byName        map[string][]*Listed
+	declarations  map[string][]report.Declaration
+}
+
+// Packages returns the facts about the listed packages that covered selects by
+// import path. It takes over the replay's compilations.
+func Packages(listed []*Listed, replay Replay, covered func(*Listed) bool) ([]report.PackageFacts, error) {
+	g := &program{listed, map[string]*Listed{}, map[string]*Listed{}, map[string]*Listed{}, map[string][]*Listed{}, map[string][]report.Declaration{}}
+	for _, p := range listed {
+		g.byDescription[p.ImportPath] = p
+		if g.byPath[p.Path()] == nil {
+			g.byPath[p.Path()], g.byDir[p.Dir], g.byName[p.Name] = p, p, append(g.byName[p.Name], p)
+		}
+	}
+	var packages []report.PackageFacts
+	done := map[string]bool{}
+	variants := g.variants()
+	for _, p := range listed {
+		if done[p.Path()] || !covered(p) || len(p.GoFiles)+len(p.CgoFiles) == 0 || p.Path() == "unsafe" {
+			continue
+		}
+		done[p.Path()] = true
+		facts := report.PackageFacts{Path: p.Path(), Name: p.Name, Files: p.files()}
+		var err error
+		if facts.Declarations, err = g.declared(p); err != nil {
+			return nil, err
+		}
+		if variants[p.Path()] == nil {
+			variants[p.Path()] = []*Listed{p}
+		}
+		for _, variant := range variants[p.Path()] {
+			c := replay[variant.ImportPath]
+			if c == nil {
+				return nil, fmt.Errorf("go's cache has package %s but not what the compiler said of it; run again with -a", p.Path())
+			}
+			g.complete(c, variant)
+			facts.Compilations = append(facts.Compilations, c)
+		}
+		packages = append(packages, facts)
+	}
+	return packages, nil
+}
+
+// variants returns, by import path, the copies of packages that the named programs link.
+func (g *program) variants() map[string][]*Listed {
+	variants := map[string][]*Listed{}
+	seen := map[*Listed]bool{}
+	var visit func(p *Listed)
+	visit = func(p *Listed) {
+		if p == nil || seen[p] {
+			return
+		}
+		seen[p], variants[p.Path()] = true, append(variants[p.Path()], p)
+		for _, imported := range p.Imports {
+			visit(g.byDescription[imported])
+		}
+	}
+	for _, p := range g.listed {
+		if p.Name == "main" && !p.DepOnly {
+			visit(p)
+		}
+	}
+	return variants
+}
+
+func (g *program) declared(p *Listed) ([]report.Declaration, error) {
+	declarations, known := g.declarations[p.Path()]
+	if known {
+		return declarations, nil
+	}
+	for _, file := range p.files() {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range source.Scan(text).Funcs {
+			declarations = append(declarations, report.Declaration{Name: spelled(f), File: file, Line: f.Line, EndLine: f.EndLine, NoBody: f.NoBody})
+		}
+	}
+	g.declarations[p.Path()] = declarations
+	return declarations, nil
+}
+
+// complete gives a compilation absolute paths, and every symbol its package.
+func (g *program) complete(c *report.Compilation, home *Listed) {
+	located := map[string]string{}
+	locate := func(p *report.Position) {
+		if _, ok := located[p.File]; !ok {
+			located[p.File] = g.locate(p.File, home)
+		}
+		p.File = located[p.File]
+	}
+	type question struct {
+		report.Symbol
+		from string
+	}
+	answers := map[question]report.Symbol{}
+	// The symbol is mentioned in code of the package from, in a file.
+	resolve := func(s *report.Symbol, from, file string) {
+		switch {
+		case !strings.HasPrefix(s.Package, unsure):
+		case s.Package == unsure && g.byDir[filepath.Dir(file)] != nil:
+			s.Package = g.byDir[filepath.Dir(file)].Path()
+		case s.Package == unsure:
+			s.Package = c.Package
+		default:
+			q := question{*s, from}
+			if _, ok := answers[q]; !ok {
+				answers[q] = g.qualify(*s, from, home)
+			}
+			*s = answers[q]
+		}
+	}
+
+	for i := range c.Verdicts {
+		resolve(&c.Verdicts[i].Function, c.Package, "")
+	}
+	for i := range c.Sites {
+		s := &c.Sites[i]
+		locate(&s.Position)
+		resolve(&s.Caller, c.Package, s.File)
+		from := s.Caller.Package
+		for j := range s.Chain {
+			locate(&s.Chain[j].Position)
+			resolve(&s.Chain[j].Function, from, "")
+			from = s.Chain[j].Function.Package
+		}
+		resolve(&s.Callee, from, "")
+	}
+	for _, remarks := range c.RemarkLists() {
+		for i := range *remarks {
+			r := &(*remarks)[i]
+			locate(&r.Position)
+			resolve(&r.Function, c.Package, r.File)
+			for j := range r.Inner {
+				locate(&r.Inner[j])
+			}
+		}
+	}
+}
+
+// locate finds a file whose name -trimpath may have shortened.
+func (g *program) locate(name string, home *Listed) string {
+	if name == "" || name == report.Autogenerated || name == "??" || filepath.IsAbs(name) {
+		return filepath.FromSlash(name)
+	}
+	dir, base := path.Split(name)
+	dir = strings.TrimSuffix(dir, "/")
+	if module, versioned, ok := strings.Cut(dir, "@"); ok {
+		_, rest, _ := strings.Cut(versioned, "/")
+		dir = path.Join(module, rest)
+	}
+	if p := g.byPath[dir]; p != nil {
+		return filepath.Join(p.Dir, base)
+	}
+	if below, ok := cutFolder(dir, home.Path()); ok { // named by a //line directive
+		return filepath.Join(home.Dir, below, base)
+	}
+	// The user's own -trimpath cuts off the beginning.
+	for _, p := range slices.Concat([]*Listed{home}, g.listed) {
+		if dir != "" && strings.HasSuffix(filepath.ToSlash(p.Dir), "/"+dir) {
+			return filepath.Join(p.Dir, base)
+		}
+	}
+	return filepath.Join(home.Dir, name)
+}
+
+// qualify finds the package of a symbol that has only that package's name. Of
+// several with the name, it takes one that declares the symbol, and that the
+// code of from imports.
+func (g *program) qualify(s report.Symbol, from string, home *Listed) report.Symbol {
+	name := strings.TrimPrefix(s.Package, unsure)
+	candidates := slices.Clone(g.byName[name])
+	if len(candidates) == 0 {
+		return report.Symbol{Package: home.Path(), Name: name + "." + s.Name} // a type's name after all
+	}
+	prefer := func(test func(*Listed) bool) {
+		if len(candidates) > 1 && slices.ContainsFunc(candidates, test) {
+			candidates = slices.DeleteFunc(candidates, func(p *Listed) bool { return !test(p) })
+		}
+	}
+	prefer(func(p *Listed) bool { return p.Path() != home.Path() }) // -m does not qualify those
+	prefer(func(p *Listed) bool { return g.reaches(home, p, map[*Listed]bool{}) })
+	prefer(func(p *Listed) bool {
+		declarations, _ := g.declared(p) // an unreadable package declares nothing
+		return slices.ContainsFunc(declarations, func(d report.Declaration) bool { return d.Name == s.Outer().Name })
+	})
+	if importer := g.byPath[from]; importer != nil {
+		prefer(func(p *Listed) bool {
+			return p == importer || slices.ContainsFunc(importer.Imports, func(i string) bool { return withoutVariant(i) == p.Path() })
+		})
+	}
+	return report.Symbol{Package: candidates[0].Path(), Name: s.Name}
+}
+
+// reaches reports whether a package imports another, directly or not.
+func (g *program) reaches(from, to *Listed, seen map[*Listed]bool) bool {
+	if from == nil || seen[from] {
+		return false
+	}
+	seen[from] = true
+	return from.Path() == to.Path() || slices.ContainsFunc(from.Imports, func(i string) bool { return g.reaches(g.byDescription[i], to, seen) })
+}

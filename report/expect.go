@@ -1,0 +1,195 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+)
+
+// A functionID tells apart the functions of different main packages, which
+// share names. Only its own package can call or compile such a function.
+type functionID struct{ name, mainPackage string }
+
+func idOf(name, importPath string) functionID {
+	if strings.HasPrefix(name, "main.") {
+		return functionID{name, importPath}
+	}
+	return functionID{name: name}
+}
+
+func (f *Function) id() functionID { return idOf(f.Name, f.Package) }
+
+// An index finds what a report says of one function.
+type index struct {
+	from, to              map[functionID][]*Call
+	escapes, boundsChecks map[functionID][]*Note
+}
+
+func (r *Report) index() *index {
+	x := &index{map[functionID][]*Call{}, map[functionID][]*Call{}, byFunction(r.Escapes), byFunction(r.BoundsChecks)}
+	for i := range r.Calls {
+		if c := &r.Calls[i]; !c.Generated {
+			caller, callee := idOf(c.Caller, c.Package), idOf(c.Callee, c.Package)
+			x.from[caller], x.to[callee] = append(x.from[caller], c), append(x.to[callee], c)
+		}
+	}
+	return x
+}
+
+func byFunction(notes []Note) map[functionID][]*Note {
+	found := map[functionID][]*Note{}
+	for i := range notes {
+		id := idOf(notes[i].Function, notes[i].Package)
+		found[id] = append(found[id], &notes[i])
+	}
+	return found
+}
+
+// written returns where a call stands in the source: for a nested one, in the
+// last function of its chain.
+func (c *Call) written() Position {
+	if len(c.Chain) == 0 {
+		return c.Position
+	}
+	return c.Chain[len(c.Chain)-1].Position
+}
+
+func sameLine(a, b Position) bool { return a.Line == b.Line && a.File == b.File }
+
+func (b *builder) checkExpectations() {
+	if len(b.Expectations) == 0 {
+		return
+	}
+	x := b.r.index()
+	for _, e := range b.Expectations {
+		f := b.functions[e.Function.key()]
+		if f == nil { // variable initializers, or a function called _
+			f = &Function{Name: b.name(e.Function), Package: e.Function.Package, File: e.Line.File, Optimized: true, Reason: "only the runtime calls it"}
+			if e.Function.Name != "init" {
+				f.unseen = "it is never compiled"
+			}
+		}
+		j := judge{x: x, f: f, e: e, rules: b.rulesOf(e.Function)}
+		j.run()
+		b.r.AddFindings(j.findings...)
+	}
+}
+
+// AddFindings adds findings, and keeps them sorted and distinct.
+func (r *Report) AddFindings(findings ...Finding) {
+	for _, f := range findings {
+		at, found := slices.BinarySearchFunc(r.Findings, f, func(a, b Finding) int {
+			return cmp.Or(strings.Compare(a.Function, b.Function), ComparePositions(a.Position, b.Position),
+				cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Message, b.Message), compareOrigins(a.Rule, b.Rule))
+		})
+		if !found {
+			r.Findings = slices.Insert(r.Findings, at, f)
+		}
+	}
+}
+
+// A judge tests one expectation.
+type judge struct {
+	x        *index
+	f        *Function
+	rules    *Governance
+	e        Expectation
+	findings []Finding
+}
+
+func (j *judge) onLine() bool { return j.e.Line.Line > 0 }
+
+// fail records a finding at a position, or at what the claim covers if that is zero.
+func (j *judge) fail(at Position, format string, args ...any) {
+	at = cmp.Or(at, j.e.Line, Position{File: j.f.File, Line: j.f.Line})
+	j.findings = append(j.findings, Finding{FindingKind(j.e.Claim), j.f.Name, at, fmt.Sprintf(format, args...), j.e.Origin})
+}
+
+func (j *judge) cannotTell(why string) {
+	j.fail(Position{}, "%s cannot be checked for %s: %s", j.e.Claim, j.f.Name, why)
+}
+
+func (j *judge) run() {
+	switch claim := j.e.Claim; {
+	case j.f.unseen != "":
+		j.cannotTell(j.f.unseen)
+	case claim == config.ExpectNoEscape:
+		j.noNotes(j.x.escapes[j.f.id()], "%s allocates: %s")
+	case claim == config.ExpectNoBoundsChecks && !j.f.Optimized:
+		j.cannotTell("it is not optimized, and the compiler then reports no bounds checks")
+	case claim == config.ExpectNoBoundsChecks && j.rules.HidesBoundsChecks:
+		j.cannotTell("the pass check_bce, which reports them, is disabled")
+	case claim == config.ExpectNoBoundsChecks:
+		j.noNotes(j.x.boundsChecks[j.f.id()], "%s keeps a check: %s")
+	case j.onLine():
+		j.callsOnLine()
+	case !j.f.Inlinable:
+		j.fail(Position{}, "%s is not inlinable: %s", j.f.Name, j.f.whyNot())
+	case claim == config.ExpectInline:
+		for _, c := range j.x.to[j.f.id()] {
+			if !c.Inlined && c.Cause != CauseDeferred {
+				j.failCall(c, c.Position)
+			}
+		}
+	}
+}
+
+// whyNot is Reason, with the figures.
+func (f *Function) whyNot() string {
+	if f.Reason == TooComplex {
+		return overBudget(f.Cost, f.Budget)
+	}
+	return f.Reason
+}
+
+func overBudget(cost, budget int) string {
+	return fmt.Sprintf("%s: cost %d exceeds the budget of %d", TooComplex, cost, budget)
+}
+
+func (j *judge) failCall(c *Call, at Position) {
+	j.fail(at, "%s is not inlined into %s: %s", c.Callee, c.Caller, c.Reason)
+}
+
+func (j *judge) callsOnLine() {
+	found := false
+	for _, c := range j.x.from[j.f.id()] {
+		if !sameLine(c.written(), j.e.Line) {
+			continue
+		}
+		found = true
+		inlinable := c.Inlined || c.Cause == CauseBigCaller || c.Cause == CauseRecursion
+		if !inlinable || !c.Inlined && j.e.Claim == config.ExpectInline {
+			j.failCall(c, c.written())
+		}
+	}
+	if !found {
+		j.fail(Position{}, "nothing is inlined on this line of %s: it has no direct call of a function", j.f.Name)
+	}
+}
+
+func (j *judge) noNotes(notes []*Note, format string) {
+	for _, n := range notes {
+		inner := slices.IndexFunc(n.Inner, func(p Position) bool { return sameLine(p, j.e.Line) })
+		switch {
+		case !j.onLine() || sameLine(n.Position, j.e.Line):
+			j.fail(n.Position, format, j.f.Name, n.Message)
+		case inner >= 0: // in a closure or a loop's body that was inlined
+			j.fail(n.Inner[inner], format, j.f.Name, n.Message)
+		case n.innerUnknown && j.inlinesOwnCode(n.Position):
+			j.cannotTell(fmt.Sprintf("the compiler does not say which line of the code inlined at line %d has this: %s", n.Line, n.Message))
+		}
+	}
+}
+
+// inlinesOwnCode reports whether one of the function's closures is inlined at a position.
+func (j *judge) inlinesOwnCode(at Position) bool {
+	return slices.ContainsFunc(j.x.from[j.f.id()], func(c *Call) bool {
+		return c.Inlined && c.Position == at && outerName(c.Callee) == j.f.Name
+	})
+}
+
+// outerName is Symbol.Outer for a full name.
+func outerName(name string) string { return Symbol{Name: name}.Outer().Name }

@@ -1,0 +1,148 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+)
+
+// A Style says how text is written.
+type Style struct {
+	// Color allows a terminal's escape codes.
+	Color bool
+}
+
+// A printer writes sections of text.
+type printer struct {
+	out     *bufio.Writer
+	style   Style
+	started bool
+}
+
+func newPrinter(w io.Writer, style Style) *printer {
+	return &printer{out: bufio.NewWriter(w), style: style}
+}
+
+// A cell is text with a colour, or with color.Reset for none.
+type cell struct {
+	text  string
+	color color.Attribute
+}
+
+func plain(text string) cell { return cell{text, color.Reset} }
+func faint(text string) cell { return cell{text, color.Faint} }
+func good(text string) cell  { return cell{text, color.FgGreen} }
+func poor(text string) cell  { return cell{text, color.FgYellow} }
+func bad(text string) cell   { return cell{text, color.FgRed} }
+
+// paint also blanks control characters: a reason or a file's name must not
+// drive the terminal, or begin a line that CI takes for a command.
+func (p *printer) paint(c cell) string {
+	text := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, c.text)
+	if !p.style.Color || c.color == color.Reset {
+		return text
+	}
+	pen := color.New(c.color)
+	pen.EnableColor()
+	return pen.Sprint(text)
+}
+
+// line writes cells with a space between them.
+func (p *printer) line(cells ...cell) {
+	for i, c := range cells {
+		if i > 0 {
+			p.out.WriteByte(' ')
+		}
+		p.out.WriteString(p.paint(c))
+	}
+	p.out.WriteByte('\n')
+	p.started = true
+}
+
+func (p *printer) heading(title string) {
+	if p.started {
+		p.line()
+	}
+	p.line(cell{title, color.Bold})
+}
+
+// A table is a section whose columns line up.
+type table struct {
+	title string
+	rows  [][]cell
+	// limit is how many rows are shown, or 0 for all. more says how to see the rest.
+	limit int
+	more  string
+}
+
+func (t *table) add(cells ...cell) { t.rows = append(t.rows, cells) }
+
+// maxColumnWidth keeps one long name from pushing every row's end off the screen.
+const maxColumnWidth = 56
+
+func (p *printer) table(t table) {
+	if len(t.rows) == 0 {
+		return
+	}
+	p.heading(t.title)
+	rows := t.rows
+	if t.limit > 0 && len(rows) > t.limit+1 {
+		rows = rows[:t.limit]
+	}
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, c := range row[:len(row)-1] {
+			widths[i] = max(widths[i], min(utf8.RuneCountInString(c.text), maxColumnWidth))
+		}
+	}
+	for _, row := range rows {
+		text := ""
+		for i, c := range row {
+			if c.text != "" || widths[i] > 0 {
+				text += "  " + p.paint(c) + strings.Repeat(" ", max(widths[i]-utf8.RuneCountInString(c.text), 0))
+			}
+		}
+		p.out.WriteString(strings.TrimRight(text, " ") + "\n")
+	}
+	if rest := len(t.rows) - len(rows); rest > 0 {
+		p.line(faint(fmt.Sprintf("  … and %s more%s", number(rest), t.more)))
+	}
+}
+
+// number groups the digits of a count.
+func number(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+// where spells a position as the compiler does.
+func (p Position) where() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Column == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/pprof/profile"
+)
+
+// Samples are the stacks of a pprof profile.
+type Samples struct {
+	unit   Profile
+	stacks []stack
+}
+
+// A stack is outermost first.
+type stack struct {
+	weight int64
+	frames []stackFrame
+}
+
+type stackFrame struct {
+	function string
+	// line is where it called the next frame.
+	line int
+	// inlined is true when it has no frame of its own in the machine.
+	inlined bool
+}
+
+// ParseProfile reads a pprof profile, and takes its default kind of sample.
+func ParseProfile(data []byte) (*Samples, error) {
+	p, err := profile.ParseData(data)
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, fmt.Errorf("not a pprof profile: %s", strings.TrimPrefix(cause, "parsing profile: "))
+	}
+	value, err := p.SampleIndexByName("")
+	if err != nil || value < 0 || len(p.Sample) == 0 {
+		return nil, errors.New("the profile has no samples")
+	}
+	s := &Samples{unit: Profile{Type: p.SampleType[value].Type, Unit: p.SampleType[value].Unit}}
+	for _, sample := range p.Sample {
+		st := stack{weight: sample.Value[value]}
+		for _, location := range slices.Backward(sample.Location) {
+			for i, line := range slices.Backward(location.Line) {
+				if line.Function != nil {
+					name, _ := cutTypeArguments(line.Function.Name)
+					st.frames = append(st.frames, stackFrame{name, int(line.Line), i < len(location.Line)-1})
+				}
+			}
+		}
+		s.unit.Total += st.weight
+		s.stacks = append(s.stacks, st)
+	}
+	return s, nil
+}
+
+// Rank gives everything in the report its Weight, and puts the heaviest calls
+// and notes first. It fails if no sample falls in the report's functions.
+func (r *Report) Rank(samples *Samples) error {
+	// A route is the names from a caller through a chain to a callee.
+	routes := map[string][]*Call{}
+	for i := range r.Calls {
+		if c := &r.Calls[i]; !c.Generated {
+			route := c.Caller
+			for _, frame := range c.Chain {
+				route += " " + frame.Function
+			}
+			routes[route+" "+c.Callee] = append(routes[route+" "+c.Callee], c)
+		}
+	}
+	// Line 0 stands for a whole function.
+	type place struct {
+		function string
+		line     int
+	}
+	weights := map[place]int64{}
+	for _, st := range samples.stacks {
+		// Recursion must not count a sample twice.
+		places := map[place]bool{}
+		for _, frame := range st.frames {
+			places[place{outerName(frame.function), 0}], places[place{outerName(frame.function), frame.line}] = true, true
+		}
+		for p := range places {
+			weights[p] += st.weight
+		}
+		for _, c := range st.calls(routes) {
+			c.Weight += st.weight
+		}
+	}
+
+	found := false
+	for i := range r.Functions {
+		r.Functions[i].Weight = weights[place{r.Functions[i].Name, 0}]
+		found = found || r.Functions[i].Weight != 0
+	}
+	if !found {
+		return errors.New("none of its samples is in these packages")
+	}
+	r.Profile = new(samples.unit)
+	slices.SortStableFunc(r.Calls, func(a, b Call) int {
+		return cmp.Or(compareBools(a.Inlined, b.Inlined), cmp.Compare(b.Weight, a.Weight))
+	})
+	for _, notes := range r.noteLists() {
+		for i, n := range *notes {
+			(*notes)[i].Weight = weights[place{n.Function, n.Line}]
+		}
+		slices.SortStableFunc(*notes, func(a, b Note) int { return cmp.Compare(b.Weight, a.Weight) })
+	}
+	return nil
+}
+
+// calls returns the calls that a sample is charged to: the innermost that stayed,
+// and every inlined one. Were the outer calls charged too, main's would always lead.
+func (st stack) calls(routes map[string][]*Call) (calls []*Call) {
+	charged := false
+	for callee := len(st.frames) - 1; callee > 0; callee-- {
+		route := st.frames[callee].function
+		// The longest route that the report knows is the most exact.
+		var match *Call
+		for caller := callee - 1; caller >= 0; caller-- {
+			frame := st.frames[caller]
+			match = cmp.Or(nearest(routes[outerName(frame.function)+" "+route], frame.line), match)
+			if !frame.inlined {
+				break
+			}
+			route = frame.function + " " + route
+		}
+		if match != nil && (match.Inlined || !charged) && !slices.Contains(calls, match) {
+			calls, charged = append(calls, match), charged || !match.Inlined
+		}
+	}
+	return calls
+}
+
+// nearest allows for source that has moved since the profile was taken.
+func nearest(calls []*Call, line int) *Call {
+	if len(calls) == 0 {
+		return nil
+	}
+	distance := func(c *Call) int { return max(c.Line-line, line-c.Line) }
+	return slices.MinFunc(calls, func(a, b *Call) int { return distance(a) - distance(b) })
+}

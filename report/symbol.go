@@ -1,0 +1,111 @@
+package report
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// A Symbol is a function, a closure or a wrapper, without type arguments.
+type Symbol struct {
+	// Package is the import path.
+	Package string
+	// Name is spelled as in a stack trace: "(*T).M", "F[...].func1".
+	Name string
+}
+
+// ParseSymbol reads a name of the linker's, such as
+// "gopkg.in/yaml%2ev3.(*T[go.shape.int]).M", and also returns its first list
+// of type arguments. The Package of every main package's symbol is "main".
+func ParseSymbol(linkName string) (s Symbol, typeArguments string) {
+	name, typeArguments := cutTypeArguments(linkName)
+	// Only a wrapper's name can have a second path, as in "p.T.q/r.m".
+	head, _, _ := strings.Cut(name, "(")
+	lastElement := strings.LastIndexByte(head, '/') + 1
+	dot := strings.IndexByte(name[lastElement:], '.')
+	if dot < 0 {
+		return Symbol{Name: name}, typeArguments
+	}
+	s = Symbol{name[:lastElement+dot], name[lastElement+dot+1:]}
+	if unescaped, err := url.PathUnescape(s.Package); err == nil {
+		s.Package = unescaped
+	}
+	return s, typeArguments
+}
+
+// cutTypeArguments replaces each list of type arguments with "...", and returns the first.
+func cutTypeArguments(name string) (short, first string) {
+	if !strings.Contains(name, "[") {
+		return name, ""
+	}
+	var b strings.Builder
+	depth, start, quoted := 0, 0, false
+	for i := 0; i < len(name); i++ {
+		switch c := name[i]; {
+		case quoted && c == '\\':
+			i++
+		case depth > 0 && c == '"': // a struct tag may hold any bracket
+			quoted = !quoted
+		case quoted:
+		case c == '[':
+			if depth++; depth == 1 {
+				start = i + 1
+			}
+		case c == ']' && depth > 0:
+			if depth--; depth == 0 {
+				b.WriteString("[...]")
+				if first == "" {
+					first = name[start:i]
+				}
+			}
+		case depth == 0:
+			b.WriteByte(c)
+		}
+	}
+	return b.String(), first
+}
+
+// symbolPrefix spells an import path as the linker does.
+func symbolPrefix(importPath string) string {
+	lastElement := strings.LastIndexByte(importPath, '/')
+	var b strings.Builder
+	for i, c := range []byte(importPath) {
+		if c <= ' ' || c >= 0x7f || c == '%' || c == '"' || c == '.' && i > lastElement {
+			fmt.Fprintf(&b, "%%%02x", c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
+
+// Outer returns the function that a closure, a range-over-func body or a method
+// value is named after, and any other symbol unchanged.
+func (s Symbol) Outer() Symbol {
+	s.Name = strings.TrimSuffix(s.Name, "-fm")
+	for {
+		stem := strings.TrimRight(s.Name, "0123456789")
+		if stem == s.Name {
+			return s
+		}
+		cut := false
+		for _, suffix := range [...]string{".", ".func", "-range", ".gowrap", ".deferwrap"} {
+			if outer, ok := strings.CutSuffix(stem, suffix); ok {
+				s.Name, cut = outer, true
+			}
+		}
+		if !cut {
+			return s
+		}
+	}
+}
+
+// Declared returns the name as a policy keys it: "F" or "T.M", whatever the
+// receiver's kind.
+func (s Symbol) Declared() string {
+	name := strings.ReplaceAll(s.Name, "[...]", "")
+	if pointer, ok := strings.CutPrefix(name, "(*"); ok {
+		return strings.Replace(pointer, ")", "", 1)
+	}
+	return name
+}

@@ -1,0 +1,267 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+)
+
+// WriteText writes a summary that fits a screen: the totals, the functions that
+// the policy governs, and the head of the most useful lists. With a profile, the
+// hottest calls that were not inlined come first.
+func WriteText(w io.Writer, r *Report, style Style) error {
+	p := newPrinter(w, style)
+	if r.Profile != nil {
+		r.writeHottest(p)
+	}
+	r.writeTotals(p)
+	governed := r.functionTable("Governed by the policy", r.governed())
+	p.table(limited(governed, 8, ": --kind functions"))
+	p.table(limited(r.ruleTable(), 4, ": --kind functions"))
+	p.table(limited(r.skipTable(), 2, ": --kind functions"))
+	p.table(limited(r.findingTable(), 3, ": optbuild check"))
+	if r.Profile == nil {
+		p.table(limited(r.mostInlined(), 5, ": --kind inlined"))
+	}
+	p.table(limited(r.nearMissTable(), 3, ": --kind near-misses"))
+	p.table(limited(r.unrecognizedTable(), 2, ": --format json"))
+	return p.out.Flush()
+}
+
+// WriteLists writes every element of some of the report's lists, one to a line.
+func WriteLists(w io.Writer, r *Report, kinds []Kind, style Style) error {
+	p := newPrinter(w, style)
+	// With a profile, the hottest call that was not inlined leads.
+	order := Kinds()
+	if r.Profile != nil {
+		order = append([]Kind{KindNotInlined}, slices.DeleteFunc(order, func(k Kind) bool { return k == KindNotInlined })...)
+	}
+	for _, kind := range order {
+		if len(kinds) > 0 && !slices.Contains(kinds, kind) {
+			continue
+		}
+		switch kind {
+		case KindFunctions:
+			p.table(r.functionTable("Functions", r.Functions))
+			p.table(r.ruleTable())
+			p.table(r.skipTable())
+		case KindNearMisses:
+			p.table(r.nearMissTable())
+		case KindInlined, KindNotInlined:
+			for i := range r.Calls {
+				if c := &r.Calls[i]; c.kind() == kind && !c.Generated {
+					r.writeCall(p, c)
+				}
+			}
+		default:
+			for _, n := range *r.noteLists()[slices.Index(noteKinds[:], kind)] {
+				r.writeEntry(p, n.Position, n.Weight, plain(n.Function+":"), poor(n.Message))
+			}
+		}
+	}
+	return p.out.Flush()
+}
+
+// WriteFindings writes the findings, one to a line, as a compiler would.
+func WriteFindings(w io.Writer, r *Report, style Style) error {
+	p := newPrinter(w, style)
+	for _, f := range r.Findings {
+		cells := []cell{{cmp.Or(f.where(), f.Rule) + ":", color.Bold}, bad(string(f.Kind) + ":"), plain(f.Message)}
+		if f.Rule != "" && f.Kind != FindingStaleRule {
+			cells = append(cells, faint("(expected at "+f.Rule+")"))
+		}
+		p.line(cells...)
+	}
+	return p.out.Flush()
+}
+
+func limited(t table, limit int, more string) table {
+	t.limit, t.more = limit, more
+	return t
+}
+
+func (r *Report) writeTotals(p *printer) {
+	inlinable, inlined, stayed := 0, 0, 0
+	for _, f := range r.Functions {
+		if f.Inlinable {
+			inlinable++
+		}
+	}
+	for i := range r.Calls {
+		if c := &r.Calls[i]; c.Inlined && !c.Generated {
+			inlined++
+		} else if !c.Generated {
+			stayed++
+		}
+	}
+	title := fmt.Sprintf("%s in %s, %s", count(len(r.Functions), "function"), count(len(r.Packages), "package"), r.Toolchain)
+	if len(r.Tags) > 0 {
+		title += ", tags " + strings.Join(r.Tags, ",")
+	}
+	p.heading(title)
+	p.line(plain(fmt.Sprintf("  %s inlinable;", number(inlinable))), good(count(inlined, "call")+" inlined,"), poor(number(stayed)+" not inlined"))
+	rest := fmt.Sprintf("  %s, %s, %s devirtualized", count(len(r.Escapes), "heap escape"), count(len(r.BoundsChecks), "bounds check"), count(len(r.Devirtualized), "call"))
+	if slices.ContainsFunc(r.Packages, func(p Package) bool { return p.PGO }) {
+		rest += ", " + count(len(r.PGO), "decision") + " by PGO"
+	}
+	p.line(plain(rest))
+}
+
+func (r *Report) writeHottest(p *printer) {
+	for i := range r.Calls[:min(len(r.Calls), 8)] {
+		if c := &r.Calls[i]; !c.Inlined && c.Weight > 0 {
+			r.writeCall(p, c)
+		}
+	}
+}
+
+// share is a weight as a percentage of the profile.
+func (r *Report) share(weight int64) string {
+	if r.Profile == nil || r.Profile.Total == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(weight)/float64(r.Profile.Total))
+}
+
+func (r *Report) writeEntry(p *printer, at Position, weight int64, cells ...cell) {
+	head := []cell{faint(at.where() + ":")}
+	if r.Profile != nil {
+		head = append(head, cell{r.share(weight), color.Bold})
+	}
+	p.line(append(head, cells...)...)
+}
+
+func (r *Report) writeCall(p *printer, c *Call) {
+	r.writeEntry(p, c.Position, c.Weight, plain(c.Caller+" → "+c.route()+":"), c.outcome())
+}
+
+// route names the callee, after the functions that lie on the way to it.
+func (c *Call) route() string {
+	var b strings.Builder
+	for _, frame := range c.Chain {
+		b.WriteString(frame.Function + " → ")
+	}
+	if c.PartialChain {
+		b.WriteString("… → ")
+	}
+	return b.String() + c.Callee
+}
+
+func (c *Call) outcome() cell {
+	switch {
+	case !c.Inlined:
+		return poor("not inlined: " + c.Reason)
+	case len(c.Rules) > 0:
+		return good("inlined by rule " + strings.Join(c.Rules, ", "))
+	}
+	return good("inlined")
+}
+
+// governed puts the functions of the narrowest rules first, so that a package's
+// rule does not crowd out one that names a function.
+func (r *Report) governed() []Function {
+	reach := r.reach()
+	narrowest := func(f Function) int {
+		return reach[slices.MinFunc(f.Rules, func(a, b string) int { return reach[a] - reach[b] })]
+	}
+	var functions []Function
+	for _, f := range r.Functions {
+		if len(f.Rules) > 0 {
+			functions = append(functions, f)
+		}
+	}
+	slices.SortStableFunc(functions, func(a, b Function) int { return narrowest(a) - narrowest(b) })
+	return functions
+}
+
+// reach counts the functions that each rule governs.
+func (r *Report) reach() map[string]int {
+	reach := map[string]int{}
+	for _, f := range r.Functions {
+		for _, origin := range f.Rules {
+			reach[origin]++
+		}
+	}
+	return reach
+}
+
+func (r *Report) functionTable(title string, functions []Function) table {
+	t := table{title: title}
+	for _, f := range functions {
+		t.add(plain(f.Name), plain(r.share(f.Weight)), f.fate(), faint(strings.Join(f.Rules, ", ")))
+	}
+	return t
+}
+
+// fate says in a few words what became of a function.
+func (f *Function) fate() cell {
+	calls := f.Inlined + f.NotInlined
+	text := "not inlined: " + f.whyNot()
+	switch {
+	case !f.Optimized:
+		text = "not optimized, " + count(f.NotInlined, "call")
+	case f.sealed:
+		text = "not inlined, " + count(f.NotInlined, "call")
+	case f.Inlinable && calls == 0:
+		return plain(fmt.Sprintf("inlinable at cost %d, no direct call", f.Cost))
+	case f.Inlinable && f.NotInlined == 0:
+		return good(fmt.Sprintf("inlined at %s, cost %d", count(f.Inlined, "call"), f.Cost))
+	case f.Inlined > 0 || f.Inlinable:
+		text = fmt.Sprintf("inlined at %d of %s, cost %d", f.Inlined, count(calls, "call"), f.Cost)
+	}
+	return poor(text)
+}
+
+func (r *Report) ruleTable() table {
+	t, reach := table{title: "Rules"}, r.reach()
+	for _, rule := range r.Rules {
+		t.add(faint(rule.Origin), plain(rule.Target), plain(rule.Settings), plain(count(reach[rule.Origin], "function")), faint(rule.Reason))
+	}
+	return t
+}
+
+func (r *Report) skipTable() table {
+	t := table{title: "Skipped, as Go cannot apply the rule"}
+	for _, s := range r.Skipped {
+		t.add(plain(s.Function), poor(s.Reason), faint(s.Rule))
+	}
+	return t
+}
+
+func (r *Report) findingTable() table {
+	t := table{title: "Failed expectations"}
+	for _, f := range r.Findings {
+		t.add(faint(f.where()), bad(f.Message))
+	}
+	return t
+}
+
+func (r *Report) mostInlined() table {
+	functions := slices.DeleteFunc(slices.Clone(r.Functions), func(f Function) bool { return f.Inlined == 0 })
+	slices.SortStableFunc(functions, func(a, b Function) int { return b.Inlined - a.Inlined })
+	t := table{title: "Most inlined"}
+	for _, f := range functions {
+		t.add(plain(f.Name), f.fate())
+	}
+	return t
+}
+
+func (r *Report) nearMissTable() table {
+	t := table{title: "Near misses"}
+	for _, m := range r.NearMisses {
+		t.add(plain(m.Function), poor(fmt.Sprintf("cost %d, %d over", m.Cost, m.Cost-m.Budget)), plain(count(m.Calls, "call")), faint(m.where()))
+	}
+	return t
+}
+
+func (r *Report) unrecognizedTable() table {
+	t := table{title: "Compiler output that optbuild does not know"}
+	for _, line := range r.Unrecognized {
+		t.add(plain(line))
+	}
+	return t
+}
