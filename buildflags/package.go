@@ -3,7 +3,12 @@
 // process.
 package buildflags
 
-import "github.com/optbuild/optbuild/config"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+)
 
 // A Build describes one run of the go command.
 type Build struct {
@@ -28,6 +33,10 @@ type Package struct {
 	// TestOf is set on an external test package to the import path of the
 	// package that it tests. Rules for that package cover it too.
 	TestOf string
+	// Alias is set on a package made of file arguments to its folder's import path.
+	Alias string
+	// RealDir is Dir with symbolic links resolved, if that differs.
+	RealDir string
 
 	Standard bool
 	// MainModule is true in the modules being worked on.
@@ -39,25 +48,32 @@ type Package struct {
 	// Outside is true when the package exists, but this build leaves it out.
 	Outside bool
 
-	// Imports holds import paths, those of the tests too if they are built.
-	Imports []string
+	// Imports holds import paths. TestImports holds those that the package's
+	// own test files add, if they are built.
+	Imports, TestImports []string
 	// Files holds the paths of the Go files that this build compiles.
 	Files []string
 
-	// Source is needed only for the packages that NeedSource returns.
+	// Source is needed for the packages that NeedSource returns, and for those
+	// of the main modules that hold directives.
 	Source *Source
 }
 
-// Source is what a package's Go files declare, on any platform, tests included.
+// Source is what a package's Go files declare.
 type Source struct {
+	// Functions holds those of every platform and of the tests. The other
+	// fields speak only of the files that this build compiles.
 	Functions []Function
 	// Generics holds the names of the generic functions and types.
 	Generics []string
-	// Qualified holds each Y of an X.Y in the files: the names that the package
+	// Qualified holds, sorted, each Y of an X.Y in the files: the names that the package
 	// may take from its imports.
 	Qualified []string
 	// Expectations holds the //optbuild:expect lines inside function bodies.
 	Expectations []LineExpectation
+	// Mistakes holds the faulty directives, and CheckMistakes those of them
+	// that are gcassert's and stop no build.
+	Mistakes, CheckMistakes config.Mistakes
 	// Broken is true when a file has a syntax error, which may hide functions.
 	Broken bool
 }
@@ -90,3 +106,39 @@ type LineExpectation struct {
 	Expect []config.Expectation
 	Origin config.Origin
 }
+
+// Generic reports whether the function is compiled where it is instantiated.
+func (fn *Function) Generic() bool { return fn.GenericFunc || fn.GenericReceiver }
+
+// LocalName returns what follows the package in a stack trace, such as (*T[...]).M.
+func (fn *Function) LocalName() string {
+	name := fn.Name
+	if receiver, method, ok := strings.Cut(name, "."); ok {
+		if fn.GenericReceiver {
+			receiver += "[...]"
+		}
+		if fn.PointerReceiver {
+			receiver = "(*" + receiver + ")"
+		}
+		name = receiver + "." + method
+	}
+	if fn.GenericFunc {
+		name += "[...]"
+	}
+	return name
+}
+
+// SymbolPrefix returns the package as a stack trace spells it.
+func (p *Package) SymbolPrefix() string {
+	if p.Name == "main" {
+		return p.Name
+	}
+	last := strings.LastIndex(p.ImportPath, "/") + 1
+	return p.ImportPath[:last] + strings.ReplaceAll(p.ImportPath[last:], ".", "%2e")
+}
+
+// FullName returns a function's name as a stack trace spells it.
+func (p *Package) FullName(fn *Function) string { return p.SymbolPrefix() + "." + fn.LocalName() }
+
+// path returns the import path by which rules know the package.
+func (p *Package) path() string { return cmp.Or(p.Alias, p.TestOf, p.ImportPath) }

@@ -14,9 +14,10 @@ type Pattern struct {
 	Kind PatternKind
 	// Text is the pattern, cleaned.
 	Text string
-	// Dir is the folder that a Directory pattern starts from, and Glob is the
-	// rest of it, from the first element with a wildcard.
-	Dir, Glob string
+	// Base is the folder that a Directory pattern is relative to. Dir is the
+	// pattern's fixed part as a path, and Glob is the rest of it, from the first
+	// element with a wildcard.
+	Base, Dir, Glob string
 }
 
 // A PatternKind is the way in which a Pattern finds its packages.
@@ -51,7 +52,7 @@ func GoPattern(text, dir string) Pattern {
 }
 
 // DirPattern returns the pattern for exactly one folder.
-func DirPattern(dir string) Pattern { return Pattern{Kind: Directory, Text: ".", Dir: dir} }
+func DirPattern(dir string) Pattern { return Pattern{Kind: Directory, Text: ".", Base: dir, Dir: dir} }
 
 func directory(text, base string) Pattern {
 	clean := path.Clean(text)
@@ -63,7 +64,7 @@ func directory(text, base string) Pattern {
 	if base != "" && clean != "." && clean != ".." && !strings.HasPrefix(clean, "../") {
 		clean = "./" + clean
 	}
-	return Pattern{Kind: Directory, Text: clean, Dir: filepath.Join(base, filepath.FromSlash(fixed)), Glob: glob}
+	return Pattern{Kind: Directory, Text: clean, Base: base, Dir: filepath.Join(base, filepath.FromSlash(fixed)), Glob: glob}
 }
 
 // parsePattern reads the package of a rule. Before a function's name, work and

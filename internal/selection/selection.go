@@ -41,7 +41,8 @@ type Treatment struct {
 	// NoInlining keeps callees out of the function, its own closures included,
 	// unless they have Force.
 	NoInlining bool `json:",omitempty"`
-	// Force inlines the function at every direct call.
+	// Force inlines the function at every direct call. It takes the place of
+	// Sealed wherever that would come with another field.
 	Force Force `json:",omitempty"`
 	// Keep links the function though nothing refers to it. It comes with Sealed.
 	Keep bool `json:",omitempty"`

@@ -14,7 +14,7 @@ func (s *scan) readComments(inBody bool) {
 		s.noSplit = s.noSplit || strings.HasPrefix(c.text, "//go:nosplit")
 		parsed, err := config.ParseDirective(c.text)
 		if err != nil {
-			s.out.Faults = append(s.out.Faults, Fault{s.line(c.pos), err.Error()})
+			s.out.Faults = append(s.out.Faults, Fault{Line: s.line(c.pos), Message: err.Error()})
 		}
 		if parsed == nil {
 			continue
@@ -22,7 +22,7 @@ func (s *scan) readComments(inBody bool) {
 		d := Directive{Directive: *parsed, Line: s.line(c.pos), Covers: s.line(s.pos)}
 		endsLine := s.beforePos.IsValid() && s.line(s.beforePos) == d.Line
 		switch {
-		case inBody && d.Expect != nil && endsLine:
+		case s.inBody && d.Expect != nil && endsLine:
 			d.Covers = d.Line
 			s.coverLine(d)
 		case inBody && d.Expect != nil && s.tok != token.RBRACE:
@@ -37,7 +37,7 @@ func (s *scan) readComments(inBody bool) {
 
 func (s *scan) coverLine(d Directive) {
 	if slices.Contains(d.Expect, config.ExpectInlinable) {
-		s.out.Faults = append(s.out.Faults, Fault{d.Line, `"inlinable" is about a function, so it belongs in a doc comment; for the calls on a line, expect "inline"`})
+		s.out.Faults = append(s.out.Faults, Fault{Line: d.Line, Message: `"inlinable" is about a function, so it belongs in a doc comment; for the calls on a line, expect "inline"`})
 		return
 	}
 	s.out.Expectations = append(s.out.Expectations, d)
@@ -61,8 +61,6 @@ func (s *scan) misplace(directives []Directive) {
 		if d.Expect != nil {
 			message += ", or on or above a line of its body"
 		}
-		if !d.Gcassert {
-			s.out.Faults = append(s.out.Faults, Fault{d.Line, message})
-		}
+		s.out.Faults = append(s.out.Faults, Fault{Line: d.Line, Message: message, Gcassert: d.Gcassert})
 	}
 }

@@ -56,4 +56,6 @@ type Directive struct {
 type Fault struct {
 	Line    int
 	Message string
+	// Gcassert marks a fault that only a check minds.
+	Gcassert bool
 }

@@ -1,0 +1,113 @@
+package buildflags
+
+import (
+	"slices"
+
+	"github.com/optbuild/optbuild/config"
+)
+
+// A hit is a package that one reading of a name fits.
+type hit struct {
+	pkg     *Package
+	reading config.Reading
+	// functions holds what a function's name matches there.
+	functions []*Function
+}
+
+// A binding is what a name turned out to mean.
+type binding struct {
+	// hits are in the build, and outside are not.
+	hits, outside []hit
+	// lacking holds the packages that fit but declare no such function, and
+	// unread those outside the build that were not searched for one.
+	lacking, unread []hit
+}
+
+func (x *index) bind(target config.Target) binding {
+	var b binding
+	found := map[*Package]bool{}
+	for _, reading := range target.Readings {
+		matched := x.match(reading.Package)
+		if reading.Func == "" && reading.Package.Kind == config.Name && len(x.byPath[reading.Package.Text]) > 0 {
+			matched = x.byPath[reading.Package.Text] // as a package, sort is what go takes it for
+		}
+		for _, p := range matched {
+			h := hit{pkg: p, reading: reading}
+			if reading.Func != "" {
+				h.functions = x.named(p, reading)
+			}
+			switch {
+			case found[p]:
+			case reading.Func != "" && h.functions == nil && p.Source == nil:
+				b.unread = append(b.unread, h)
+			case reading.Func != "" && h.functions == nil:
+				b.lacking = append(b.lacking, h)
+			case p.Outside:
+				b.outside, found[p] = append(b.outside, h), true
+			default:
+				b.hits, found[p] = append(b.hits, h), true
+			}
+		}
+		if reading.Func == "" && len(found) > 0 {
+			break
+		}
+	}
+	return b
+}
+
+// targets returns every name in the rules.
+func targets(rules []config.Rule) []config.Target {
+	var all []config.Target
+	for _, rule := range rules {
+		all = append(append(all, rule.Target), rule.NoinlineCalls...)
+	}
+	return all
+}
+
+// Applicable returns the rules whose when setting holds in this build.
+func Applicable(rules []config.Rule, b *Build) []config.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule config.Rule) bool {
+		return rule.When != nil && !rule.When.Eval(func(tag string) bool { return slices.Contains(b.Tags, tag) })
+	})
+}
+
+// NeedSource returns the packages whose Source a plan for these rules reads.
+// Of those outside the build, that is the ones that a name does not spell out,
+// or all of them if strict.
+func NeedSource(rules []config.Rule, b *Build, strict bool) []*Package {
+	x := newIndex(b.Packages)
+	needed := map[*Package]bool{}
+	for _, target := range targets(rules) {
+		for _, reading := range target.Readings {
+			for _, p := range x.match(reading.Package) {
+				if !p.Outside || reading.Func != "" && (strict || Plural(reading.Package)) {
+					needed[p] = true
+				}
+				if reading.Func != "" || p.Outside {
+					continue
+				}
+				// A package rule must not reach the generics of the package's imports.
+				for _, path := range slices.Concat(p.Imports, p.TestImports) {
+					needed[x.byImportPath[path]] = true
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(b.Packages), func(p *Package) bool { return !needed[p] })
+}
+
+// Plural reports whether a pattern can fit several packages.
+func Plural(pattern config.Pattern) bool {
+	return pattern.Wild() || pattern.Kind == config.Name || pattern.Kind == config.Main
+}
+
+// Unsettled returns the names that mean nothing among b's packages. Each is a
+// mistake unless the caller finds what it means outside the build, and adds
+// that package to b.
+func Unsettled(rules []config.Rule, b *Build) []config.Target {
+	x := newIndex(b.Packages)
+	return slices.DeleteFunc(targets(rules), func(target config.Target) bool {
+		bound := x.bind(target)
+		return len(bound.hits)+len(bound.outside)+len(bound.unread) > 0
+	})
+}

@@ -1,0 +1,43 @@
+package buildflags
+
+import (
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/toolchain"
+)
+
+// Impossible tells why Go cannot apply a setting of s to a function, or to the
+// whole package if fn is nil. It is "" if Go can.
+func (b *Build) Impossible(p *Package, fn *Function, s *config.Settings, setting config.Setting) string {
+	switch {
+	case setting == config.SetOptimize && s.Optimize == config.Off && toolchain.IsRuntimePackage(p.ImportPath):
+		return "Go always optimizes the runtime's packages"
+	case fn == nil:
+	case toolchain.IsIntrinsic(b.GOARCH, p.ImportPath, fn.Name):
+		return intrinsicReason
+	case fn.NoBody:
+		return "it is written in assembly or linked in, with no Go body"
+	case setting == config.SetKeep && s.Keep == config.On && fn.Generic():
+		return "it is generic, so it has no code until something instantiates it"
+	}
+	return ""
+}
+
+const (
+	intrinsicReason = "it is an intrinsic, so the compiler turns its calls into instructions"
+	nosplitReason   = "it is marked go:nosplit, and a larger frame may not link; name it exactly to try"
+)
+
+// risksNosplit reports whether a wildcard's setting should pass over a nosplit function.
+func risksNosplit(c *Match, setting config.Setting) bool {
+	switch setting {
+	case config.SetOptimize:
+		return c.Rule.Optimize == config.Off
+	case config.SetDisable:
+		return len(c.Rule.Disable) > 0
+	case config.SetInline:
+		return c.rank.function && c.Rule.Inline != config.InlineAuto
+	case config.SetKeep, config.SetNoinlineCalls:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,203 @@
+package buildflags
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+)
+
+// An index finds the packages that a pattern matches, without a search where
+// the pattern is exact.
+type index struct {
+	all                   []*Package
+	byImportPath          map[string]*Package
+	byPath, byDir, byName map[string][]*Package
+	wild                  map[config.Pattern][]*Package
+	declared              map[*Package]map[string]*Function
+}
+
+func newIndex(packages []*Package) *index {
+	x := &index{
+		all: packages, byImportPath: map[string]*Package{},
+		byPath: map[string][]*Package{}, byDir: map[string][]*Package{}, byName: map[string][]*Package{},
+		wild: map[config.Pattern][]*Package{}, declared: map[*Package]map[string]*Function{},
+	}
+	add := func(m map[string][]*Package, p *Package, key, otherKey string) {
+		m[key] = append(m[key], p)
+		if otherKey != key && otherKey != "" {
+			m[otherKey] = append(m[otherKey], p)
+		}
+	}
+	for _, p := range packages {
+		if !p.Outside {
+			x.byImportPath[p.ImportPath] = p
+		}
+		add(x.byPath, p, p.ImportPath, p.path())
+		add(x.byDir, p, p.Dir, p.RealDir)
+		if p.MainModule || p.Name == "main" {
+			add(x.byName, p, p.Name, p.testedName())
+		}
+	}
+	return x
+}
+
+func (p *Package) testedName() string {
+	if p.TestOf == "" {
+		return p.Name
+	}
+	return strings.TrimSuffix(p.Name, "_test")
+}
+
+func (x *index) match(pattern config.Pattern) []*Package {
+	switch {
+	case pattern.Wild():
+		matched, ok := x.wild[pattern]
+		if !ok {
+			for _, p := range x.all {
+				if p.Matches(pattern) {
+					matched = append(matched, p)
+				}
+			}
+			x.wild[pattern] = matched
+		}
+		return matched
+	case pattern.Kind == config.Directory:
+		return x.byDir[pattern.Dir]
+	case pattern.Kind == config.Main:
+		return x.byName["main"]
+	case pattern.Kind == config.Name:
+		return slices.Concat(x.byPath[pattern.Text], slices.DeleteFunc(slices.Clone(x.byName[pattern.Text]), func(p *Package) bool {
+			return p.path() == pattern.Text
+		}))
+	}
+	return x.byPath[pattern.Text]
+}
+
+// Matches reports whether the package is one that a rule's pattern names.
+func (p *Package) Matches(pattern config.Pattern) bool {
+	switch pattern.Kind {
+	case config.Directory:
+		// A module cache may be kept in a hidden folder of the checkout.
+		rest, ok := below(pattern, p.Dir)
+		if !ok && p.RealDir != "" {
+			rest, ok = below(pattern, p.RealDir)
+		}
+		return ok && (p.MainModule || rest == "." || !strings.Contains("/"+rest, "/."))
+	case config.Main:
+		return p.testedName() == "main"
+	case config.Name:
+		if p.MainModule && (p.Name == pattern.Text || p.testedName() == pattern.Text) {
+			return true
+		}
+	case config.Group:
+		return p.inGroup(pattern.Text)
+	}
+	return config.MatchPath(pattern.Text, p.path()) || p.ImportPath == pattern.Text
+}
+
+// matchesForGo reports whether go gives the package a -gcflags value with this pattern.
+func (p *Package) matchesForGo(pattern config.Pattern) bool {
+	switch pattern.Kind {
+	case config.Directory:
+		_, ok := below(pattern, p.Dir)
+		return ok
+	case config.Group:
+		return p.inGroup(pattern.Text)
+	}
+	return config.MatchPath(pattern.Text, p.ImportPath)
+}
+
+func (p *Package) inGroup(group string) bool {
+	switch group {
+	case "std":
+		return p.Standard
+	case "cmd":
+		return p.Standard && strings.HasPrefix(p.ImportPath, "cmd/")
+	case "work":
+		return p.MainModule
+	case "tool":
+		return p.Tool
+	}
+	return true
+}
+
+// below returns the part of dir that a Directory pattern's wildcard matches.
+func below(pattern config.Pattern, dir string) (rest string, ok bool) {
+	if dir == pattern.Dir {
+		return ".", pattern.Glob == "" || config.MatchPath(pattern.Glob, ".")
+	}
+	rest, ok = strings.CutPrefix(dir, pattern.Dir)
+	if !ok || pattern.Glob == "" || rest[0] != filepath.Separator && !strings.HasSuffix(pattern.Dir, string(filepath.Separator)) {
+		return "", false
+	}
+	rest = strings.TrimPrefix(filepath.ToSlash(rest), "/")
+	return rest, config.MatchPath(pattern.Glob, rest)
+}
+
+// slack counts the characters of a package's path that come after a wild
+// pattern's fixed prefix, so that ./codec/... and example.com/app/codec/...
+// compare as equals.
+func slack(pattern config.Pattern, p *Package) int {
+	subject, glob := p.path(), pattern.Text
+	switch {
+	case pattern.Text == "all":
+		return math.MaxInt32
+	case pattern.Kind == config.Group:
+		return math.MaxInt32 - 1
+	case pattern.Kind == config.Directory:
+		rest, ok := below(pattern, p.Dir)
+		if !ok {
+			rest, _ = below(pattern, p.RealDir)
+		}
+		if rest == "." {
+			return -1
+		}
+		subject, glob = rest, pattern.Glob
+	}
+	return len(subject) - strings.Index(glob, "...")
+}
+
+// initializers stands for a package's variable initializers, which every package has.
+var initializers = &Function{Name: "init"}
+
+// functions returns a package's declarations by name. Of several with one
+// name, it is the one that this build compiles.
+func (x *index) functions(p *Package) map[string]*Function {
+	byName, ok := x.declared[p]
+	if ok {
+		return byName
+	}
+	byName = map[string]*Function{}
+	if p.Source != nil {
+		for i := range p.Source.Functions {
+			fn := &p.Source.Functions[i]
+			blank := fn.Name == "_" || strings.HasSuffix(fn.Name, "._")
+			if other := byName[fn.Name]; !blank && (other == nil || other.Excluded) {
+				byName[fn.Name] = fn
+			}
+		}
+	}
+	byName["init"] = initializers
+	x.declared[p] = byName
+	return byName
+}
+
+// named returns the functions of a package that a reading names, in no order.
+func (x *index) named(p *Package, reading config.Reading) []*Function {
+	functions := x.functions(p)
+	if fn, ok := functions[reading.Func]; ok {
+		return []*Function{fn}
+	}
+	var named []*Function
+	if strings.Contains(reading.Func, "*") {
+		for name, fn := range functions {
+			if reading.MatchFunc(name) {
+				named = append(named, fn)
+			}
+		}
+	}
+	return named
+}

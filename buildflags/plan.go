@@ -1,0 +1,220 @@
+package buildflags
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/selection"
+	"github.com/optbuild/optbuild/internal/suggest"
+	"github.com/optbuild/optbuild/internal/toolchain"
+)
+
+// Options adjust a plan to the command that it is for.
+type Options struct {
+	// ShimVersion identifies what the shim does with a marker. It is hashed into each one.
+	ShimVersion string
+	// Observe asks for a report's facts about the named packages.
+	Observe bool
+	// Debug tells Delve of the policy's unoptimized functions too, not only the command line's.
+	Debug bool
+	// Strict also checks the names of functions outside the build.
+	Strict bool
+	// Foreign is for pkg@version, where the policy's own packages are out of sight.
+	Foreign bool
+}
+
+// A Plan is how one build obeys a set of rules.
+type Plan struct {
+	Build *Build
+	// Packages holds the flags of each package that differs from go's own build.
+	Packages []PackageFlags
+	// Manifest is what the shim must be given. It is nil if no package needs the shim.
+	Manifest []byte
+	// Hooked is true if some package needs the hooked compiler.
+	Hooked bool
+	// Digest identifies the rules, however they are spelt, directives aside.
+	// It is "" if none changes this build.
+	Digest string
+	// Notices holds lines for the user about rules that have no effect.
+	Notices []string
+
+	decisions map[*Package]*packageDecisions
+}
+
+type packageDecisions struct {
+	whole     *Decision
+	functions map[string]*Decision
+}
+
+// Decision returns what the rules say about a function, given by its declared
+// name, or about the package as a whole if that is "". It is never nil.
+func (p *Plan) Decision(pkg *Package, function string) *Decision {
+	decisions := p.decisions[pkg]
+	if decisions == nil {
+		return &Decision{}
+	}
+	if d, ok := decisions.functions[function]; ok {
+		return d
+	}
+	return decisions.whole
+}
+
+type planner struct {
+	build      *Build
+	opts       Options
+	index      *index
+	userValues []userValue
+	plan       *Plan
+
+	mistakes config.Mistakes
+	tied     map[[2]*config.Rule]bool
+	// defeated maps a rule to the compiler flag that undoes it.
+	defeated map[*config.Rule]string
+	// canonical holds each rule in a form that its spelling does not affect.
+	canonical []string
+
+	packageMatches  map[*Package][]Match
+	functionMatches map[*Package]map[string][]Match
+}
+
+// New plans a build. The rules are those in force, and the directives in the
+// packages' Source join them. If the error is a config.Mistakes, the plan
+// stands for the rules that are right.
+func New(b *Build, rules []config.Rule, opts Options) (*Plan, error) {
+	pl := &planner{
+		build: b, opts: opts, index: newIndex(b.Packages), userValues: parseUserValues(b),
+		plan: &Plan{Build: b, decisions: map[*Package]*packageDecisions{}},
+		tied: map[[2]*config.Rule]bool{}, defeated: map[*config.Rule]string{},
+		packageMatches: map[*Package][]Match{}, functionMatches: map[*Package]map[string][]Match{},
+	}
+	rules = Applicable(rules, b)
+	for i := range rules {
+		pl.addRule(&rules[i])
+	}
+	for _, p := range b.Packages {
+		if !p.Outside {
+			pl.addDirectives(p)
+			pl.decidePackage(p)
+		}
+	}
+	if err := pl.chooseMeans(); err != nil {
+		return nil, err
+	}
+	pl.noteDefeats()
+	return pl.plan, pl.mistakes.Err()
+}
+
+// resolve binds a name of a rule, and reports it if it is stale or ambiguous.
+func (pl *planner) resolve(rule *config.Rule, target config.Target) binding {
+	b := pl.index.bind(target)
+	for _, why := range []string{b.ambiguity(target, pl.opts.Strict), pl.index.staleness(target, b, pl.opts)} {
+		if why != "" && !rule.Lenient {
+			pl.mistakes.Addf(rule.Origin, "%s", why)
+		}
+	}
+	return b
+}
+
+func (pl *planner) addRule(rule *config.Rule) {
+	for _, pass := range rule.Disable {
+		if passes := toolchain.Passes(pl.build.GoVersion); !slices.Contains(passes, pass) {
+			pl.mistakes.Addf(rule.Origin, `%s has no pass %q; limit the rule with when = "go1.27", or %s`, pl.build.GoVersion, pass, suggest.Hint(pass, passes))
+		}
+	}
+	var callees []selection.Func
+	var calleeNames []string
+	for _, target := range rule.NoinlineCalls {
+		b := pl.resolve(rule, target)
+		callees, calleeNames = append(callees, pl.callees(rule, b)...), append(calleeNames, b.canonical(target))
+	}
+	slices.SortFunc(callees, func(a, b selection.Func) int { return strings.Compare(a.Package+" "+a.Name, b.Package+" "+b.Name) })
+	callees = slices.Compact(callees)
+
+	b := pl.resolve(rule, rule.Target)
+	pl.canonical = append(pl.canonical, canonicalLines(rule, b.canonical(rule.Target), calleeNames)...)
+	used := false
+	for _, h := range b.hits {
+		if h.reading.Func == "" {
+			pl.packageMatches[h.pkg], used = append(pl.packageMatches[h.pkg], Match{Rule: rule, rank: rankOf(rule, h, nil)}), true
+		}
+		for _, fn := range h.functions {
+			if !fn.Excluded {
+				pl.addMatch(h.pkg, fn.Name, Match{Rule: rule, rank: rankOf(rule, h, fn), callees: callees})
+				used = true
+			}
+		}
+	}
+	if !used && rule.Source == config.FromCommandLine && !rule.Lenient && !pl.opts.Foreign {
+		pl.plan.Notices = append(pl.plan.Notices, fmt.Sprintf("%s names nothing in this build", rule.Origin))
+	}
+}
+
+// callees returns the functions that an element of noinline_calls names.
+func (pl *planner) callees(rule *config.Rule, b binding) []selection.Func {
+	var callees []selection.Func
+	for _, h := range b.hits {
+		for _, fn := range h.functions {
+			// Calls to assembly stay calls as it is.
+			if toolchain.IsIntrinsic(pl.build.GOARCH, h.pkg.ImportPath, fn.Name) && !h.reading.Wild() {
+				pl.mistakes.Addf(rule.Origin, "calls to %s cannot stay calls: %s", h.pkg.FullName(fn), intrinsicReason)
+			} else if !fn.Excluded {
+				callees = append(callees, selection.Func{Package: h.pkg.ImportPath, Name: fn.Name})
+			}
+		}
+	}
+	return callees
+}
+
+func (pl *planner) addMatch(p *Package, function string, m Match) {
+	if pl.functionMatches[p] == nil {
+		pl.functionMatches[p] = map[string][]Match{}
+	}
+	pl.functionMatches[p][function] = append(pl.functionMatches[p][function], m)
+}
+
+func (pl *planner) addDirectives(p *Package) {
+	if p.Source == nil {
+		return
+	}
+	pl.mistakes = append(pl.mistakes, p.Source.Mistakes...)
+	if pl.opts.Strict {
+		pl.mistakes = append(pl.mistakes, p.Source.CheckMistakes...)
+	}
+	for _, fn := range p.Source.Functions {
+		for i := range fn.Rules {
+			if !fn.Excluded && pl.index.functions(p)[fn.Name] != nil {
+				pl.addMatch(p, fn.Name, Match{Rule: &fn.Rules[i], rank: rank{function: true, exact: true}})
+			}
+		}
+	}
+}
+
+func (pl *planner) decidePackage(p *Package) {
+	whole, own := pl.packageMatches[p], pl.functionMatches[p]
+	if whole == nil && own == nil {
+		return
+	}
+	decisions := &packageDecisions{whole: pl.decide(p, nil, slices.Clone(whole)), functions: map[string]*Decision{}}
+	functions := pl.index.functions(p)
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		if fn := functions[name]; own[name] != nil || whole != nil && fn.NoSplit && !fn.Excluded && !fn.NoBody {
+			decisions.functions[name] = pl.decide(p, fn, slices.Concat(own[name], whole))
+		}
+	}
+	pl.plan.decisions[p] = decisions
+}
+
+func (pl *planner) noteDefeats() {
+	rules := slices.SortedFunc(maps.Keys(pl.defeated), func(a, b *config.Rule) int { return a.Origin.Compare(b.Origin) })
+	if len(rules) == 0 {
+		return
+	}
+	notice := fmt.Sprintf("%s in -gcflags overrides the rule at %s", pl.defeated[rules[0]], rules[0].Origin)
+	if len(rules) > 1 {
+		notice += fmt.Sprintf(", and %d more", len(rules)-1)
+	}
+	pl.plan.Notices = append(pl.plan.Notices, notice)
+}

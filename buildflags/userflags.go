@@ -1,0 +1,75 @@
+package buildflags
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/goargs"
+)
+
+// A userValue is one of the user's -gcflags.
+type userValue struct {
+	// pattern is nil for a value that goes to the packages named on the command line.
+	pattern *config.Pattern
+	flags   compilerFlags
+}
+
+// parseUserValues leaves out what go would refuse, since go is going to say so.
+func parseUserValues(b *Build) []userValue {
+	var values []userValue
+	for _, text := range b.Gcflags {
+		var value userValue
+		if text = strings.TrimSpace(text); text != "" && text[0] != '-' {
+			name, rest, _ := strings.Cut(text, "=")
+			pattern := config.GoPattern(strings.TrimSpace(name), b.Dir)
+			value.pattern, text = &pattern, rest
+		}
+		value.flags, _ = goargs.Split(text)
+		values = append(values, value)
+	}
+	return values
+}
+
+// rawFlags returns the flags that a package gets whatever its treatment: the
+// user's last value that matches it, then the policy's gcflags. Go keeps only
+// the last -gcflags that matches a package, so ours must repeat the user's.
+func (pl *planner) rawFlags(p *Package, d *Decision) compilerFlags {
+	if tested := pl.index.byImportPath[p.TestOf]; tested != nil {
+		p = tested
+	}
+	var flags compilerFlags
+	for _, value := range pl.userValues {
+		if value.pattern == nil && p.Named || value.pattern != nil && p.matchesForGo(*value.pattern) {
+			flags = value.flags
+		}
+	}
+	if rule := d.Winner(config.SetGcflags); rule != nil {
+		return slices.Concat(flags, rule.Gcflags)
+	}
+	return flags
+}
+
+type compilerFlags []string
+
+func (flags compilerFlags) unoptimized() bool { return flags.count("N") > 0 }
+
+// uninlined is true only for a count of one: -l -l inlines again.
+func (flags compilerFlags) uninlined() bool { return flags.count("l") == 1 }
+
+// count evaluates one of the compiler's counting flags.
+func (flags compilerFlags) count(name string) int {
+	n := 0
+	for _, flag := range flags {
+		flag, value, hasValue := strings.Cut(flag, "=")
+		switch {
+		case flag != "-"+name && flag != "--"+name:
+		case !hasValue || value == "true":
+			n++
+		default:
+			n, _ = strconv.Atoi(value) // "false" is zero too
+		}
+	}
+	return n
+}
