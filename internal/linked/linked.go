@@ -53,7 +53,8 @@ type Function struct {
 	Optimized, Unoptimized string
 	// SpilledArguments is true when every argument that arrives in a register is
 	// stored at once. The optimizer does that only to a large one, or to one
-	// whose address is taken. It is false on a processor that passes none so.
+	// whose address is taken. It is false on a processor that passes none so,
+	// and where arguments and results are too large to tell.
 	SpilledArguments bool
 	// StackVariables names the numbers, strings, pointers, slices and maps among
 	// its variables and results that have one fixed stack slot. The optimizer
@@ -80,6 +81,8 @@ type InlinedCall struct {
 	Line int
 	// Parent is an index into the same tree, or -1.
 	Parent int
+	// Wrapper says of the callee what Function.Wrapper does.
+	Wrapper bool
 }
 
 // oldest is the first release to keep inline trees inside the function table.

@@ -14,19 +14,23 @@ const (
 	tableMagic = 0xfffffff1
 
 	// Offsets in a function's record.
-	funcName        = 4
-	funcDeferReturn = 12
-	funcFileTable   = 20
-	funcLineTable   = 24
-	funcPCDataCount = 28
-	funcUnit        = 32
-	funcStartLine   = 36
-	funcID          = 40
-	funcFlags       = 41
-	funcDataCount   = 43
-	funcArrays      = 44
+	funcName         = 4
+	funcArgumentSize = 8
+	funcDeferReturn  = 12
+	funcFileTable    = 20
+	funcLineTable    = 24
+	funcPCDataCount  = 28
+	funcUnit         = 32
+	funcStartLine    = 36
+	funcID           = 40
+	funcFlags        = 41
+	funcDataCount    = 43
+	funcArrays       = 44
 
 	flagAssembly = 4
+
+	// The compiler tracks no argument whose slot is past the 255th byte.
+	maxTrackedArguments = 255
 
 	pcDataInlineIndex = 2
 
@@ -36,6 +40,7 @@ const (
 	noData          = 1<<32 - 1
 
 	// Offsets in a node of an inline tree.
+	nodeID       = 0
 	nodeName     = 4
 	nodeParentPC = 8
 	nodeSize     = 16
@@ -47,6 +52,8 @@ type table struct {
 	// quantum is the unit of distances between instructions.
 	quantum uint32
 	count   int
+	// wrapperID is the kind of function that a wrapper is.
+	wrapperID int
 
 	names, units, files, values, funcs []byte
 	// funcData is what the records' data offsets count from.
@@ -94,10 +101,10 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 	}
 	// The number that marks a wrapper changes between releases, but
 	// runtime.deferreturn always has it, to stay out of stack traces.
-	wrapperID := -1
+	t.wrapperID = -1
 	for i := range t.count {
 		if r := t.record(i); t.name(r.field(funcName)) == "runtime.deferreturn" {
-			wrapperID = int(r.bytes[funcID])
+			t.wrapperID = int(r.bytes[funcID])
 		}
 	}
 	functions := make([]*Function, t.count)
@@ -109,7 +116,7 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 			Name:        t.name(r.field(funcName)),
 			File:        r.file(files.at(0)),
 			Line:        int(r.field(funcStartLine)),
-			Wrapper:     int(r.bytes[funcID]) == wrapperID,
+			Wrapper:     int(r.bytes[funcID]) == t.wrapperID,
 			Assembly:    r.bytes[funcFlags]&flagAssembly != 0,
 			entry:       order.Uint32(t.funcs[8*i:]),
 			end:         order.Uint32(t.funcs[8*i+8:]),
@@ -126,8 +133,8 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 		}
 		functions[i] = f
 	}
-	for _, f := range functions {
-		f.SpilledArguments = registerArguments && !f.Assembly && f.Optimized == ""
+	for i, f := range functions {
+		f.SpilledArguments = registerArguments && !f.Assembly && f.Optimized == "" && t.record(i).field(funcArgumentSize) <= maxTrackedArguments
 	}
 	return functions, nil
 }
@@ -222,11 +229,12 @@ func (r record) inlineTree(function string, files series) []InlinedCall {
 		node := nodes[i*nodeSize:]
 		site := r.order.Uint32(node[nodeParentPC:])
 		call := InlinedCall{
-			Caller: function,
-			Callee: r.name(r.order.Uint32(node[nodeName:])),
-			File:   r.file(files.at(site)),
-			Line:   lines.at(site),
-			Parent: indexes.at(site),
+			Caller:  function,
+			Callee:  r.name(r.order.Uint32(node[nodeName:])),
+			File:    r.file(files.at(site)),
+			Line:    lines.at(site),
+			Parent:  indexes.at(site),
+			Wrapper: int(node[nodeID]) == r.wrapperID,
 		}
 		if call.Parent >= 0 {
 			call.Caller = tree[call.Parent].Callee

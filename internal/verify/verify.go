@@ -1,0 +1,250 @@
+// Package verify holds a linked binary against a plan, rule by rule. Its evidence
+// is the binary, and the source for what a variable's place there means.
+// It starts no process, and never takes a build's flags as proof of their effect.
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/linked"
+	"github.com/optbuild/optbuild/internal/selection"
+)
+
+// Schema is the version of the JSON form of a Result.
+const Schema = 1
+
+// A Verdict is what the binary shows of a claim.
+type Verdict string
+
+// The verdicts.
+const (
+	Holds    Verdict = "holds"
+	Violated Verdict = "violated"
+	// Unknown is "cannot be told".
+	Unknown Verdict = "unknown"
+	// Unused is for a rule that asks nothing of this binary.
+	Unused Verdict = "unused"
+)
+
+// A Result is the outcome of verifying one binary.
+type Result struct {
+	Schema int `json:"schema"`
+	// Package is the program's import path.
+	Package string `json:"package"`
+	// Toolchain is the version and the target, such as "go1.26.8 linux/amd64".
+	Toolchain string       `json:"toolchain"`
+	DWARF     bool         `json:"dwarf"`
+	Policy    PolicyResult `json:"policy"`
+	// Rules is in order of origin.
+	Rules []RuleResult `json:"rules"`
+}
+
+// A PolicyResult compares the digest in the build information with the policy's.
+type PolicyResult struct {
+	Verdict  Verdict `json:"verdict"`
+	Message  string  `json:"message"`
+	Recorded string  `json:"recorded"`
+	Expected string  `json:"expected"`
+}
+
+// A RuleResult is the worst verdict among a rule's functions.
+type RuleResult struct {
+	Origin   string  `json:"origin"`
+	Target   string  `json:"target"`
+	Settings string  `json:"settings"`
+	Reason   string  `json:"reason,omitempty"`
+	Verdict  Verdict `json:"verdict"`
+	// Functions holds those that the rule decides and that are in the binary.
+	Functions []FunctionResult `json:"functions"`
+	// Absent names the others. The linker drops what nothing reaches.
+	Absent []string `json:"absent"`
+
+	origin config.Origin
+}
+
+// A FunctionResult is a verdict with its evidence, or with what is missing.
+type FunctionResult struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	Message string  `json:"message"`
+}
+
+// Passes reports whether there is no finding. If strict, a rule that cannot be
+// told is one.
+func (r *Result) Passes(strict bool) bool {
+	return r.Policy.Verdict != Violated && !slices.ContainsFunc(r.Rules, func(rule RuleResult) bool {
+		return rule.Verdict == Violated || strict && rule.Verdict == Unknown
+	})
+}
+
+// A function is a declaration, with what the plan wants of it.
+type function struct {
+	selection.Func
+	File      string
+	Treatment selection.Treatment
+}
+
+// Binary verifies b, whose DWARF has been read, against the plan for its own
+// program. The rules are those in force; directives come with the plan.
+func Binary(b *linked.Binary, plan *buildflags.Plan, rules []config.Rule) *Result {
+	packages := map[string]*buildflags.Package{}
+	for _, p := range plan.Build.Packages {
+		if !p.Outside {
+			packages[p.ImportPath] = p
+		}
+	}
+	c := &checker{
+		index: newIndex(b, b.Info.Path), sources: map[string]sourceFile{},
+		treatment: func(f selection.Func) selection.Treatment { return plan.Decision(packages[f.Package], f.Name).Treatment },
+	}
+
+	results := ruleResults{}
+	for i := range rules {
+		results.of(&rules[i])
+	}
+	for _, path := range slices.Sorted(maps.Keys(packages)) {
+		p := packages[path]
+		for _, fn := range declarations(p) {
+			d := plan.Decision(p, fn.Name)
+			f := &function{selection.Func{Package: path, Name: fn.Name}, fn.File, d.Treatment}
+			for _, m := range d.Matches {
+				if answers := c.answers(f, d, m); len(answers) > 0 {
+					results.of(m.Rule).add(p.FullName(fn), answers)
+				}
+			}
+		}
+	}
+
+	return &Result{
+		Schema: Schema, Package: b.Info.Path, DWARF: b.HasDWARF(),
+		Toolchain: fmt.Sprintf("%s %s/%s", b.Info.GoVersion, b.Setting("GOOS"), b.Setting("GOARCH")),
+		Policy:    comparePolicy(b.Setting("-gcflags"), plan.Digest),
+		Rules:     results.sorted(),
+	}
+}
+
+// declarations returns a package's compiled functions by name, its initializers among them.
+func declarations(p *buildflags.Package) []*buildflags.Function {
+	if p.Source == nil {
+		return nil
+	}
+	byName := map[string]*buildflags.Function{"init": {Name: "init"}}
+	for i := range p.Source.Functions {
+		if fn := &p.Source.Functions[i]; !fn.Excluded && !fn.NoBody && !strings.HasSuffix("."+fn.Name, "._") {
+			byName[fn.Name] = fn
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b *buildflags.Function) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// answers checks what the settings that a rule won demand of a function.
+func (c *checker) answers(f *function, d *buildflags.Decision, m buildflags.Match) []answer {
+	var answers []answer
+	t := f.Treatment
+	for _, outcome := range m.Outcomes {
+		if outcome.Fate != buildflags.Won {
+			continue
+		}
+		switch setting := outcome.Setting; {
+		case setting == config.SetOptimize && t.Force != "":
+			// Its code is that of its callers.
+		case setting == config.SetOptimize && t.Unoptimized:
+			answers = append(answers, c.sealed(f.Func), c.noInlining(f.Func), c.unoptimized(f))
+		case setting == config.SetOptimize:
+			answers = append(answers, c.optimized(f))
+		case setting == config.SetInline && t.Force != "":
+			answers = append(answers, c.alwaysInlined(f))
+		case setting == config.SetInline && d.Inline == config.InlineNever:
+			if answers = append(answers, c.sealed(f.Func)); t.NoInlining {
+				answers = append(answers, c.noInlining(f.Func))
+			}
+		case setting == config.SetKeep && t.Keep:
+			answers = append(answers, c.kept(f.Func))
+		case setting == config.SetNoinlineCalls && len(t.KeepCalls) > 0 && t.Sealed:
+			answers = append(answers, c.callsKept(f))
+		case setting == config.SetDisable && len(t.Disable) > 0 && t.Sealed:
+			answers = append(answers, c.sealed(f.Func), answerf(Unknown, "a binary does not record which passes ran"))
+		case setting == config.SetGcflags && len(d.Gcflags) > 0:
+			answers = append(answers, c.compiledWith(f.Func, d.Gcflags))
+		}
+	}
+	return answers
+}
+
+// ruleResults is keyed by value, as the plan has its own copy of each rule.
+type ruleResults map[[3]string]*RuleResult
+
+func (results ruleResults) of(rule *config.Rule) *RuleResult {
+	key := [3]string{rule.Origin.String(), rule.Target.Text, rule.Settings.String()}
+	if results[key] == nil {
+		results[key] = &RuleResult{
+			Origin: key[0], Target: key[1], Settings: key[2], Reason: rule.Reason,
+			Functions: []FunctionResult{}, Absent: []string{}, origin: rule.Origin,
+		}
+	}
+	return results[key]
+}
+
+func (r *RuleResult) add(name string, answers []answer) {
+	if a := all(answers...); a == absent {
+		r.Absent = append(r.Absent, name)
+	} else {
+		r.Functions = append(r.Functions, FunctionResult{name, a.verdict, a.text})
+	}
+}
+
+func (r *RuleResult) count(v Verdict) (n int) {
+	for _, f := range r.Functions {
+		if f.Verdict == v {
+			n++
+		}
+	}
+	return n
+}
+
+func (results ruleResults) sorted() []RuleResult {
+	list := []RuleResult{}
+	for _, r := range results {
+		switch {
+		case r.count(Violated) > 0:
+			r.Verdict = Violated
+		case r.count(Unknown) > 0 || len(r.Functions) == 0 && len(r.Absent) > 0:
+			r.Verdict = Unknown
+		case len(r.Functions) > 0:
+			r.Verdict = Holds
+		default:
+			r.Verdict = Unused
+		}
+		list = append(list, *r)
+	}
+	slices.SortFunc(list, func(a, b RuleResult) int {
+		return cmp.Or(a.origin.Compare(b.origin), cmp.Compare(a.Target, b.Target), cmp.Compare(a.Settings, b.Settings))
+	})
+	return list
+}
+
+func comparePolicy(lastGcflags, expected string) PolicyResult {
+	p := PolicyResult{Verdict: Violated, Expected: expected}
+	if recorded, ok := strings.CutPrefix(lastGcflags, buildflags.DigestPrefix); ok {
+		p.Recorded = recorded
+	}
+	switch {
+	case p.Recorded == "" && expected == "":
+		p.Verdict, p.Message = Holds, "no rule changes this program, and it was built under none"
+	case p.Recorded == expected:
+		p.Verdict, p.Message = Holds, "it was built under these rules"
+	case p.Recorded == "":
+		p.Message = "it records no policy: it was built by plain go, or before the rules were written"
+	case expected == "":
+		p.Message = "it was built under rules, and none applies now"
+	default:
+		p.Message = "it was built under other rules: an older policy, another --profile, or an --optnone or --noinline"
+	}
+	return p
+}
