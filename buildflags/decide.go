@@ -209,13 +209,13 @@ func (j judge) yieldToUser() {
 		j.overrule(setting, "the compiler flag "+flag+" beats every rule")
 	}
 	if rule := j.Winner(config.SetOptimize); rule != nil && rule.Optimize == config.On {
-		if flags.unoptimized() {
+		if flags.Unoptimized() {
 			defeat(config.SetOptimize, "-N")
-		} else if flags.uninlined() {
+		} else if flags.Uninlined() {
 			j.defeated[rule] = "-l"
 		}
 	}
-	if rule := j.Winner(config.SetInline); rule != nil && rule.Inline != config.InlineNever && flags.uninlined() {
+	if rule := j.Winner(config.SetInline); rule != nil && rule.Inline != config.InlineNever && flags.Uninlined() {
 		defeat(config.SetInline, "-l")
 	}
 }

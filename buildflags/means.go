@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/selection"
 )
 
@@ -29,7 +30,7 @@ func (pl *planner) chooseMeans() error {
 		whole := pl.plan.Decision(p, "")
 		raw := pl.rawFlags(p, whole)
 		imported := e.imported(g.imports())
-		if imported.forced != nil && raw.uninlined() {
+		if imported.forced != nil && raw.Uninlined() {
 			pl.defeated[imported.forced] = "-l"
 		}
 
@@ -69,7 +70,7 @@ func (g group) imports() []string {
 }
 
 // unit returns the shim's work for a group, and the stock flags that do the rest.
-func (pl *planner) unit(g group, raw compilerFlags, imported reach) (unit selection.Unit, stock []string) {
+func (pl *planner) unit(g group, raw goargs.CompilerFlags, imported reach) (unit selection.Unit, stock []string) {
 	unit = selection.Unit{Packages: map[string]selection.Package{}, Hooked: imported.hash != "", Debuggable: imported.debuggable}
 	rest := pl.plan.Decision(g[0], "").Treatment
 	exceptions := false
@@ -95,7 +96,7 @@ func (pl *planner) unit(g group, raw compilerFlags, imported reach) (unit select
 	}
 
 	// Under the user's own -N -l, nothing is left for the hooks to do.
-	unit.Hooked = (unit.Hooked || exceptions) && (!raw.unoptimized() || !raw.uninlined())
+	unit.Hooked = (unit.Hooked || exceptions) && (!raw.Unoptimized() || !raw.Uninlined())
 	if unit.Hooked {
 		// Without exceptions, "-N -l" is what the stock compiler would have said too.
 		unit.Debuggable = unit.Debuggable || rest.Unoptimized && !exceptions

@@ -22,6 +22,8 @@ type Options struct {
 	Debug bool
 	// Strict also checks the names of functions outside the build.
 	Strict bool
+	// Idle holds rules that are not in force, whose names are checked all the same.
+	Idle []config.Rule
 	// Foreign is for pkg@version, where the policy's own packages are out of sight.
 	Foreign bool
 }
@@ -94,6 +96,11 @@ func New(b *Build, rules []config.Rule, opts Options) (*Plan, error) {
 	for i := range rules {
 		pl.addRule(&rules[i])
 	}
+	for _, rule := range Applicable(opts.Idle, b) {
+		for _, target := range targets([]config.Rule{rule}) {
+			pl.resolve(&rule, target)
+		}
+	}
 	for _, p := range b.Packages {
 		if !p.Outside {
 			pl.addDirectives(p)
@@ -110,10 +117,14 @@ func New(b *Build, rules []config.Rule, opts Options) (*Plan, error) {
 // resolve binds a name of a rule, and reports it if it is stale or ambiguous.
 func (pl *planner) resolve(rule *config.Rule, target config.Target) binding {
 	b := pl.index.bind(target)
-	for _, why := range []string{b.ambiguity(target, pl.opts.Strict), pl.index.staleness(target, b, pl.opts)} {
-		if why != "" && !rule.Lenient {
-			pl.mistakes.Addf(rule.Origin, "%s", why)
-		}
+	if rule.Lenient {
+		return b
+	}
+	if why := b.ambiguity(target, pl.opts.Strict); why != "" {
+		pl.mistakes.Addf(rule.Origin, "%s", why)
+	}
+	if why := pl.index.staleness(target, b, pl.opts); why != "" {
+		pl.mistakes = append(pl.mistakes, config.Mistake{Origin: rule.Origin, Message: why, Stale: true})
 	}
 	return b
 }

@@ -2,7 +2,6 @@ package buildflags
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/optbuild/optbuild/config"
@@ -13,7 +12,7 @@ import (
 type userValue struct {
 	// pattern is nil for a value that goes to the packages named on the command line.
 	pattern *config.Pattern
-	flags   compilerFlags
+	flags   goargs.CompilerFlags
 }
 
 // parseUserValues leaves out what go would refuse, since go is going to say so.
@@ -35,11 +34,11 @@ func parseUserValues(b *Build) []userValue {
 // rawFlags returns the flags that a package gets whatever its treatment: the
 // user's last value that matches it, then the policy's gcflags. Go keeps only
 // the last -gcflags that matches a package, so ours must repeat the user's.
-func (pl *planner) rawFlags(p *Package, d *Decision) compilerFlags {
+func (pl *planner) rawFlags(p *Package, d *Decision) goargs.CompilerFlags {
 	if tested := pl.index.byImportPath[p.TestOf]; tested != nil {
 		p = tested
 	}
-	var flags compilerFlags
+	var flags goargs.CompilerFlags
 	for _, value := range pl.userValues {
 		if value.pattern == nil && p.Named || value.pattern != nil && p.matchesForGo(*value.pattern) {
 			flags = value.flags
@@ -49,27 +48,4 @@ func (pl *planner) rawFlags(p *Package, d *Decision) compilerFlags {
 		return slices.Concat(flags, rule.Gcflags)
 	}
 	return flags
-}
-
-type compilerFlags []string
-
-func (flags compilerFlags) unoptimized() bool { return flags.count("N") > 0 }
-
-// uninlined is true only for a count of one: -l -l inlines again.
-func (flags compilerFlags) uninlined() bool { return flags.count("l") == 1 }
-
-// count evaluates one of the compiler's counting flags.
-func (flags compilerFlags) count(name string) int {
-	n := 0
-	for _, flag := range flags {
-		flag, value, hasValue := strings.Cut(flag, "=")
-		switch {
-		case flag != "-"+name && flag != "--"+name:
-		case !hasValue || value == "true":
-			n++
-		default:
-			n, _ = strconv.Atoi(value) // "false" is zero too
-		}
-	}
-	return n
 }

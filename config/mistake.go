@@ -11,6 +11,8 @@ import (
 type Mistake struct {
 	Origin  Origin
 	Message string
+	// Stale marks a name that the program does not have.
+	Stale bool
 }
 
 // Mistakes is the error for a bad policy. It holds every fault that was found.
@@ -18,7 +20,7 @@ type Mistakes []Mistake
 
 // Addf records a mistake.
 func (ms *Mistakes) Addf(origin Origin, format string, args ...any) {
-	*ms = append(*ms, Mistake{origin, fmt.Sprintf(format, args...)})
+	*ms = append(*ms, Mistake{Origin: origin, Message: fmt.Sprintf(format, args...)})
 }
 
 // Err returns the mistakes in order and without repeats, or nil if there are none.

@@ -93,17 +93,23 @@ func Store[T any](c *Cache, key string, value *T) {
 	c.trim()
 }
 
-// Publish returns the path of a file with the given content, for another
-// process to read. If the cache cannot take it, a temporary folder stands in.
+// Publish returns the path of a file with the given content, for another process to read.
 func (c *Cache) Publish(content []byte) (string, error) {
-	key := Key(string(content))
-	if c.dir != "" {
-		path := c.entry(key)
+	return c.Place("entries", Key(string(content)), func(path string) error {
 		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
-			MarkUsed(path)
-			return path, nil
+			return nil
 		}
-		if err := write(path, content); err == nil || c.temporary {
+		return write(path, content)
+	})
+}
+
+// Place returns the path of an item that must exist on disk, once ensure has
+// made or checked it. If the cache cannot take it, a temporary folder stands in.
+func (c *Cache) Place(kind, key string, ensure func(path string) error) (string, error) {
+	if c.dir != "" {
+		path := filepath.Join(c.dir, kind, key)
+		MarkUsed(path)
+		if err := ensure(path); err == nil || c.temporary {
 			return path, err
 		}
 	}
@@ -112,7 +118,7 @@ func (c *Cache) Publish(content []byte) (string, error) {
 		return "", fmt.Errorf("neither OPTBUILD_CACHE nor the temporary folder can be written: %w", err)
 	}
 	c.dir, c.temporary = dir, true
-	return c.Publish(content)
+	return c.Place(kind, key, ensure)
 }
 
 // ReadPublished returns the content of a file from Publish, and the folder of its cache.

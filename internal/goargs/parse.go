@@ -138,6 +138,9 @@ func (p *parser) next(args []string) int {
 		}
 		p.inv.Packages, p.done = args[:max(n, 1)], true
 		return len(p.inv.Packages)
+	case p.inv.Verb == "exec":
+		p.done = true
+		return 0
 	case p.listClosed && maybeValue:
 	case p.listClosed:
 		p.done = true

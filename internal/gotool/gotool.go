@@ -14,7 +14,13 @@ import (
 )
 
 // A Tool is a go command.
-type Tool struct{ Path string }
+type Tool struct {
+	Path string
+	// Dir is where it runs, if not in the working directory.
+	Dir string
+	// Env holds KEY=VALUE pairs that override the environment.
+	Env []string
+}
 
 // Find returns the first go on PATH that is not optbuild in disguise.
 func Find() (Tool, error) {
@@ -24,37 +30,25 @@ func Find() (Tool, error) {
 			continue
 		}
 		if path, err := exec.LookPath(filepath.Join(dir, "go")); err == nil && !isDisguise(path) {
-			return Tool{path}, nil
+			return Tool{Path: path}, nil
 		}
 	}
 	return Tool{}, errors.New("no go command on PATH; install Go from https://go.dev/dl")
 }
 
-// DisguiseMark is a file that stands beside a go that is really optbuild.
-const DisguiseMark = ".optbuild"
-
-func isDisguise(path string) bool {
-	if _, err := os.Lstat(filepath.Join(filepath.Dir(path), DisguiseMark)); err == nil {
-		return true
-	}
-	// Users may also link go to optbuild themselves. An error here leaves nil, which is no file.
-	self, _ := os.Executable()
-	selfInfo, _ := os.Stat(self)
-	info, _ := os.Stat(path)
-	return os.SameFile(selfInfo, info)
-}
-
 // Command prepares a go command that does not outlive optbuild.
 func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
-	return process.Command(ctx, t.Path, args...)
+	cmd := process.Command(ctx, t.Path, args...)
+	cmd.Dir = t.Dir
+	if t.Env != nil {
+		cmd.Env = append(cmd.Environ(), t.Env...)
+	}
+	return cmd
 }
 
-// Output runs go in dir, or in the working directory if that is "", and
-// returns its standard output. The error is a *Failure if go itself failed.
-func (t Tool) Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	cmd := t.Command(ctx, args...)
-	cmd.Dir = dir
-	out, err := cmd.Output()
+// Output runs go and returns its standard output. The error is a *Failure if go itself failed.
+func (t Tool) Output(ctx context.Context, args ...string) ([]byte, error) {
+	out, err := t.Command(ctx, args...).Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		return nil, &Failure{string(bytes.TrimSpace(exit.Stderr))}
 	} else if err != nil {

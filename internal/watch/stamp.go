@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// Tick is the longest that a file system with fine times shows the same one.
+const Tick = 20 * time.Millisecond
+
 // metadata is what one stat call tells. The stamp of a missing file is 0.
 type metadata struct {
 	stamp   uint64
@@ -22,7 +25,7 @@ func newMetadata(changed time.Time, facts ...int64) metadata {
 // stampAt returns the stamp, if the file had been left alone for a whole tick
 // of the file system's clock by the given time.
 func (m metadata) stampAt(t time.Time) uint64 {
-	tick := 20 * time.Millisecond
+	tick := Tick
 	if m.changed.Nanosecond() == 0 {
 		tick = 2 * time.Second // the file system may keep only whole or even seconds
 	}

@@ -1,0 +1,77 @@
+package cmd
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/cache"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
+	"github.com/optbuild/optbuild/internal/load"
+	"github.com/optbuild/optbuild/internal/process"
+)
+
+func newExec() *cobra.Command {
+	c := &cobra.Command{
+		Use:     "exec [flags] -- COMMAND [arguments]",
+		Short:   "Run a command whose go is optbuild",
+		Long:    "Run a command with a go that is optbuild first on PATH, for scripts that hard-code go.",
+		Example: "  optbuild exec --profile debug -- ./scripts/build.sh",
+	}
+	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
+		if len(inv.Rest) == 0 || len(inv.Flags) > 0 {
+			return usagef("exec needs a command, as in: optbuild exec -- make; go's flags belong in it, or in GOFLAGS")
+		}
+		store := cache.Open()
+		defer store.Close()
+		bin, err := gotool.Disguise(store)
+		if err != nil {
+			return err
+		}
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		settings := append(passOn(buildOptions(c), dir), [2]string{"PATH", bin + string(filepath.ListSeparator) + os.Getenv("PATH")})
+		for _, setting := range settings {
+			if setting[1] == "" {
+				continue
+			}
+			if err := os.Setenv(setting[0], setting[1]); err != nil {
+				return err
+			}
+		}
+		if store.Temporary() {
+			return process.Attach(process.Command(c.Context(), inv.Rest[0], inv.Rest[1:]...))
+		}
+		return process.Become(inv.Rest[0], inv.Rest[1:]...)
+	})
+}
+
+// passOn spells the shared flags as variables that mean the same after the command changes folder.
+func passOn(opts build.Options, dir string) [][2]string {
+	anchor := func(names []string) string {
+		for i, name := range names {
+			file, _, isFile := build.CutPosition(name)
+			if _, err := os.Stat(file); strings.HasPrefix(name, ".") || isFile && err == nil && !filepath.IsAbs(file) {
+				names[i] = filepath.ToSlash(load.Real(dir)) + "/" + name
+			}
+		}
+		return strings.Join(names, ",")
+	}
+	if opts.Policy != "" && !filepath.IsAbs(opts.Policy) {
+		opts.Policy = filepath.Join(dir, opts.Policy)
+	}
+	show := ""
+	if opts.Trace != nil {
+		show = "1"
+	}
+	return [][2]string{
+		{envPolicy, opts.Policy}, {envProfile, strings.Join(opts.Profiles, ",")}, {envChanged, opts.Changed},
+		{envOptnone, anchor(opts.Optnone)}, {envNoinline, anchor(opts.Noinline)}, {envShow, show},
+	}
+}

@@ -1,0 +1,71 @@
+package cmd
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/goargs"
+)
+
+// flagsDocument is the JSON form of "optbuild flags".
+type flagsDocument struct {
+	Schema int `json:"schema"`
+	// Args holds the arguments for go, one to an element.
+	Args     []string       `json:"args"`
+	Packages []packageFlags `json:"packages"`
+}
+
+type packageFlags struct {
+	Package string   `json:"package"`
+	Gcflags []string `json:"gcflags"`
+}
+
+func newFlags() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "flags [flags] [go flags] [packages]",
+		Short: "Print the flags that make plain go obey the policy",
+		Long: `Print the flags that make plain go obey the policy. They hold for these
+packages, from this folder, until the policy or the source changes.`,
+		Example: `  eval "go build $(optbuild flags ./cmd/app) ./cmd/app"`,
+	}
+	format := c.Flags().String("format", "shell", "print as `shell` words or as json")
+	tests := c.Flags().Bool("test", false, "print the flags for go test")
+	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
+		if *format != "shell" && *format != "json" {
+			return usagef("unknown format %q; use shell or json", *format)
+		}
+		opts := buildOptions(c)
+		opts.Tests = *tests
+		project, err := build.Open(c.Context(), inv, opts)
+		if err != nil {
+			return err
+		}
+		defer project.Close()
+		plan, err := project.Plan(c.Context(), buildflags.Options{})
+		if err != nil {
+			return err
+		}
+		if err := project.Program.Err(); err != nil {
+			return err
+		}
+		ours, err := project.LastingFlags(plan)
+		if err != nil {
+			return err
+		}
+		doc := flagsDocument{Schema: 1, Args: append(inv.Flags.Compiling().Args(), ours...), Packages: []packageFlags{}}
+		if *format == "shell" {
+			_, err = fmt.Fprintln(c.OutOrStdout(), goargs.Shell(doc.Args))
+			return err
+		}
+		for _, pkg := range plan.Packages {
+			doc.Packages = append(doc.Packages, packageFlags{pkg.ImportPath, pkg.Flags})
+		}
+		encoder := json.NewEncoder(c.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(doc)
+	})
+}

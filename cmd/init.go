@@ -1,0 +1,52 @@
+package cmd
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/load"
+)
+
+//go:embed starter.toml
+var starter []byte
+
+func newInit() *cobra.Command {
+	c := &cobra.Command{Use: "init", Short: "Write a commented starter policy"}
+	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
+		if len(inv.Packages) > 0 {
+			return usagef("init takes no arguments; --policy names another file")
+		}
+		opts := buildOptions(c)
+		path := cmp.Or(opts.Policy, config.FileName)
+		dir, err := os.Getwd()
+		if err != nil {
+			return err
+		}
+		outer, shadows := build.FindPolicy(dir)
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("%s exists already, and is left as it is", path)
+		} else if err != nil {
+			return err
+		}
+		_, err = f.Write(starter)
+		if err = errors.Join(err, f.Close()); err != nil {
+			os.Remove(path)
+			return err
+		}
+		opts.Notify("wrote " + path)
+		if shadows && opts.Policy == "" {
+			opts.Notify("in this folder and below, it takes the place of " + load.Relative(dir, outer))
+		}
+		return nil
+	})
+}

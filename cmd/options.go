@@ -1,0 +1,156 @@
+package cmd
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
+	"github.com/optbuild/optbuild/internal/suggest"
+	"github.com/optbuild/optbuild/internal/ui"
+)
+
+// The variables that stand for the shared flags.
+const (
+	envPolicy   = "OPTBUILD_POLICY"
+	envProfile  = "OPTBUILD_PROFILE"
+	envOptnone  = "OPTBUILD_OPTNONE"
+	envNoinline = "OPTBUILD_NOINLINE"
+	envChanged  = "OPTBUILD_CHANGED"
+	envShow     = "OPTBUILD_SHOW_COMMAND"
+)
+
+func addSharedFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.String("policy", "", "read the policy from `FILE`, not the nearest optbuild.toml")
+	flags.StringArray("profile", nil, "add the rules of the profile `NAME`")
+	flags.StringArray("optnone", nil, "compile `X` unoptimized: a function, a package pattern, FILE or FILE:LINE")
+	flags.StringArray("noinline", nil, "never inline `X`: a function, a package pattern, FILE or FILE:LINE")
+	flags.String("changed", "", "compile unoptimized each function that differs from git's `REV`")
+	flags.Lookup("changed").NoOptDefVal = "HEAD"
+	flags.Bool("show-command", false, "print the go command before it runs")
+}
+
+// ownFlags knows the flags of the commands, and those that they inherit.
+func ownFlags(commands ...*cobra.Command) goargs.Own {
+	return func(name string) goargs.Arity {
+		for _, c := range commands {
+			if flag := c.Flag(name); flag != nil && flag.NoOptDefVal == "" {
+				return goargs.OneValue
+			} else if flag != nil {
+				return goargs.NoValue
+			}
+		}
+		return goargs.NotOurs
+	}
+}
+
+// takingGoFlags completes a command whose command line mixes go's flags with
+// its own. Before run is called, the command's flags are set and -C has been
+// obeyed. Under a verb that is not go's, a flag that nobody defines is refused.
+func takingGoFlags(c *cobra.Command, run func(c *cobra.Command, inv *goargs.Invocation) error) *cobra.Command {
+	c.DisableFlagParsing = true
+	c.RunE = func(c *cobra.Command, args []string) error {
+		inv, err := parseMixed(c, c.Name(), args)
+		if inv == nil {
+			return err
+		}
+		return run(c, inv)
+	}
+	return c
+}
+
+// parseMixed reads args by the grammar of a verb, sets c's flags and obeys -C.
+// The invocation is nil after an error, or if help was asked for and given.
+func parseMixed(c *cobra.Command, verb string, args []string) (*goargs.Invocation, error) {
+	inv, ours := goargs.Parse(verb, args, ownFlags(c))
+	c.Flags().AddFlagSet(c.InheritedFlags())
+	if err := c.Flags().Parse(ours); err != nil {
+		return nil, usageError{err}
+	}
+	if help, _ := c.Flags().GetBool("help"); help {
+		return nil, c.Help()
+	}
+	if len(inv.Unknown) > 0 && !isGoVerb(verb) {
+		return nil, unknownFlag(c, inv.Unknown[0])
+	}
+	if inv.Dir != "" {
+		if err := os.Chdir(inv.Dir); err != nil {
+			return nil, &gotool.Failure{Message: "go: " + err.Error()}
+		}
+	}
+	return inv, nil
+}
+
+func unknownFlag(c *cobra.Command, arg string) error {
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	if name == "h" || name == "help" {
+		return c.Help()
+	}
+	if goargs.Known(name) {
+		return usagef("%s needs a value", arg)
+	}
+	var names []string
+	c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		return usagef("unknown flag %s; did you mean --%s?", arg, nearest)
+	}
+	return usagef("unknown flag %s; see optbuild %s --help", arg, c.Name())
+}
+
+// buildOptions reads the shared flags. A flag replaces its variable, except
+// that the rules of --optnone and --noinline add to theirs.
+func buildOptions(c *cobra.Command) build.Options {
+	// These flags are declared on the root, so looking them up cannot fail.
+	flags := c.Flags()
+	policy, _ := flags.GetString("policy")
+	profiles, _ := flags.GetStringArray("profile")
+	optnone, _ := flags.GetStringArray("optnone")
+	noinline, _ := flags.GetStringArray("noinline")
+	changed, _ := flags.GetString("changed")
+	show, _ := flags.GetBool("show-command")
+	if len(profiles) == 0 {
+		profiles = []string{os.Getenv(envProfile)}
+	}
+	opts := build.Options{
+		Policy:   cmp.Or(policy, os.Getenv(envPolicy)),
+		Profiles: splitList(strings.Join(profiles, ",")),
+		Optnone:  append(splitList(os.Getenv(envOptnone)), optnone...),
+		Noinline: append(splitList(os.Getenv(envNoinline)), noinline...),
+		Changed:  cmp.Or(changed, os.Getenv(envChanged)),
+		Notify:   func(line string) { ui.Notef(c.ErrOrStderr(), "%s", line) },
+	}
+	if show || os.Getenv(envShow) != "" {
+		opts.Trace = func(commandLine []string) { opts.Notify(goargs.Shell(commandLine)) }
+	}
+	return opts
+}
+
+// splitList splits at commas, but for those among a pasted name's arguments.
+func splitList(list string) []string {
+	depth := 0
+	items := strings.FieldsFunc(list, func(r rune) bool {
+		switch r {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		}
+		return r == ',' && depth == 0
+	})
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+// openProject opens the project that a command line is about. Close it after use.
+func openProject(c *cobra.Command, inv *goargs.Invocation) (*build.Project, error) {
+	return build.Open(c.Context(), inv, buildOptions(c))
+}

@@ -1,0 +1,105 @@
+// Package cmd is optbuild's command line. Its commands parse, call and print.
+package cmd
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
+)
+
+// Run runs a command line, the program's own name included.
+func Run(argv []string, stdout, stderr io.Writer) error {
+	root := newRoot()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	before, verb, after := cutVerb(root, argv[1:])
+	if isGoOwn(root, filepath.Base(argv[0]) == gotool.Executable("go"), verb, after) {
+		tool, err := gotool.Find()
+		if err != nil {
+			return err
+		}
+		inv, _ := goargs.Parse("", before, ownFlags(root))
+		args := slices.Concat(inv.Args()[1:], verb, after)
+		if inv.Dir != "" {
+			args = append([]string{"-C", inv.Dir}, args...)
+		}
+		return tool.Become(args...)
+	}
+	root.SetArgs(slices.Concat([]string{}, verb, before, after))
+	return root.Execute()
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "optbuild",
+		Short: "Run go under a policy for optimization and inlining",
+		Long: `optbuild stands where go does. It compiles the packages and functions that
+optbuild.toml names unoptimized or uninlined, and reports what got inlined.
+
+Every command that compiles takes go's build flags. Any other go verb, such as
+vet, mod or version, is handed to go unchanged.`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	addSharedFlags(root)
+	root.AddCommand(
+		newGoVerb("build", "[packages]", "Compile packages under the policy"),
+		newGoVerb("install", "[packages]", "Compile and install packages under the policy"),
+		newGoVerb("run", "package [arguments]", "Compile and run a program under the policy"),
+		newGoVerb("test", "[packages] [test flags]", "Test packages under the policy"),
+		newExec(),
+		newFlags(),
+		newInit(),
+	)
+	return root
+}
+
+// cutVerb finds the verb, which is one word or none, behind our flags and -C.
+func cutVerb(root *cobra.Command, args []string) (before, verb, after []string) {
+	i := 0
+	for i < len(args) && strings.HasPrefix(args[i], "-") {
+		i += max(ownFlags(append(root.Commands(), root)...).Take(args[i:]), goargs.TakeChdir(args[i:]), 1)
+	}
+	end := min(i+1, len(args))
+	return args[:i], args[i:end], args[end:]
+}
+
+// isGoOwn reports whether a command line is for go alone. Under the name go,
+// optbuild has only go's verbs.
+func isGoOwn(root *cobra.Command, disguised bool, verb, after []string) bool {
+	isOurs := func(name string) bool {
+		return name == "completion" || strings.HasPrefix(name, cobra.ShellCompRequestCmd) ||
+			slices.ContainsFunc(root.Commands(), func(c *cobra.Command) bool { return c.Name() == name })
+	}
+	switch {
+	case disguised:
+		return len(verb) == 0 || !isGoVerb(verb[0])
+	case len(verb) == 0:
+		return false
+	case verb[0] == "help":
+		return len(after) > 0 && (!isOurs(after[0]) || isGoVerb(after[0]))
+	}
+	return !isOurs(verb[0])
+}
+
+// release is set when a release archive is linked.
+var release string
+
+func version() string {
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	return fmt.Sprintf("%s, built with %s", cmp.Or(release, info.Main.Version), info.GoVersion)
+}

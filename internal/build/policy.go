@@ -1,0 +1,100 @@
+package build
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/load"
+)
+
+// FindPolicy returns the path of the policy that governs dir. If there is
+// none, it returns where a new one belongs: at the root of the module.
+func FindPolicy(dir string) (path string, found bool) {
+	root := searchRoot(dir)
+	for candidate := range load.Ancestors(dir) {
+		if path := filepath.Join(candidate, config.FileName); exists(path) {
+			return path, true
+		}
+		if candidate == root {
+			break
+		}
+	}
+	return filepath.Join(cmp.Or(nearest(dir, "go.mod"), dir), config.FileName), false
+}
+
+// searchRoot returns the root of dir's repository, or else of its workspace or module.
+func searchRoot(dir string) string {
+	workspace := ""
+	switch file := os.Getenv("GOWORK"); {
+	case file == "" || file == "auto":
+		workspace = nearest(dir, "go.work")
+	case filepath.IsAbs(file) && filepath.IsLocal(load.Relative(filepath.Dir(file), dir)):
+		workspace = filepath.Dir(file)
+	}
+	return cmp.Or(nearest(dir, ".git", ".hg", ".jj", ".svn"), workspace, nearest(dir, "go.mod"), dir)
+}
+
+// nearest returns the closest folder, from dir upwards, that holds one of the names.
+func nearest(dir string, names ...string) string {
+	for candidate := range load.Ancestors(dir) {
+		for _, name := range names {
+			if exists(filepath.Join(candidate, name)) {
+				return candidate
+			}
+		}
+	}
+	return ""
+}
+
+// exists is true of a broken link too: a policy that cannot be read must not pass for none.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (p *Project) readPolicy() error {
+	found := true
+	if p.PolicyPath = p.opts.Policy; p.PolicyPath == "" {
+		p.PolicyPath, found = FindPolicy(p.Dir)
+	} else if !filepath.IsAbs(p.PolicyPath) {
+		p.PolicyPath = filepath.Join(p.Dir, p.PolicyPath)
+	}
+	if !found {
+		return nil
+	}
+	f, err := os.Open(p.PolicyPath)
+	if err == nil {
+		defer f.Close()
+		p.policyText, err = io.ReadAll(io.LimitReader(f, config.MaxSize+1))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		p.mistakes.Addf(config.Origin{File: p.policyName()}, "cannot read the policy: %v", pathErr.Err)
+	}
+	return p.mistakes.Err()
+}
+
+func (p *Project) policyName() string { return load.Relative(p.Dir, p.PolicyPath) }
+
+// policyDir has its links resolved, as the folders of packages have, since
+// --policy may reach the checkout by another path than the working directory.
+func (p *Project) policyDir() string { return load.Real(filepath.Dir(p.PolicyPath)) }
+
+func (p *Project) parsePolicy() {
+	if p.Policy != nil {
+		return
+	}
+	policy, err := config.Parse(p.policyText, p.policyName(), p.policyDir())
+	p.Policy = policy
+	p.mistakes, _ = errors.AsType[config.Mistakes](err)
+	rules, unknown := policy.InForce(config.Origin{File: "--profile"}, p.opts.Profiles...)
+	p.Rules = rules
+	// A file that could not be read has lost its profiles too.
+	if err == nil || len(policy.Profiles)+len(policy.Rules) > 0 {
+		p.mistakes = append(p.mistakes, unknown...)
+	}
+}

@@ -1,0 +1,147 @@
+// Package build joins a command line, a policy and a program into a plan, and
+// gets go ready to carry it out.
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/cache"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
+	"github.com/optbuild/optbuild/internal/load"
+	"github.com/optbuild/optbuild/internal/shim"
+)
+
+// Options are the flags that every compiling command takes, with their environment variables applied.
+type Options struct {
+	// Policy is the policy's file, or "" to search for one.
+	Policy   string
+	Profiles []string
+	// Optnone and Noinline hold functions, packages, FILE or FILE:LINE.
+	Optnone, Noinline []string
+	// Changed is a git revision, or "".
+	Changed string
+
+	// Tests brings in the test files of the named packages.
+	Tests bool
+	// Env holds KEY=VALUE pairs that override go's environment.
+	Env []string
+	// Notify takes lines of notice and progress, from any goroutine.
+	Notify func(line string)
+	// Trace, if set, is told of each go command that carries out a plan.
+	Trace func(commandLine []string)
+}
+
+// A Project is one command line with its policy. Close it after use.
+type Project struct {
+	Invocation *goargs.Invocation
+	// Dir is the working directory.
+	Dir   string
+	Go    gotool.Tool
+	Cache *cache.Cache
+	// PolicyPath is the policy's absolute path. If there is none, it is where a new one belongs.
+	PolicyPath string
+
+	// Load sets the rest. Rules holds those of the policy that are in force, and those of the command line.
+	Policy  *config.Policy
+	Rules   []config.Rule
+	Program *load.Program
+
+	opts       Options
+	policyText []byte
+	request    load.Request
+	key        string
+	mistakes   config.Mistakes
+	// notices come from reading the command line, and given holds those that the user has had.
+	notices, given []string
+	// fromFiles is true if a rule was worked out from a file or from git.
+	fromFiles bool
+}
+
+// Open finds the policy, and no more. The caller has acted on -C already.
+func Open(ctx context.Context, inv *goargs.Invocation, opts Options) (*Project, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	tool, err := gotool.Find()
+	if err != nil {
+		return nil, err
+	}
+	tool.Env = opts.Env
+	p := &Project{Invocation: inv, Dir: dir, Go: tool, Cache: cache.Open(), opts: opts}
+	if err := p.readPolicy(); err != nil {
+		return nil, err
+	}
+	p.request = load.Request{
+		Go: tool, Cache: p.Cache, Dir: dir, Flags: inv.Flags, Patterns: inv.Packages,
+		Tests: opts.Tests || inv.Verb == "test", Versioned: inv.Versioned(),
+	}
+	p.key = p.request.Key(ctx)
+	return p, nil
+}
+
+// Close releases what the project holds.
+func (p *Project) Close() { p.Cache.Close() }
+
+// Load reads the policy and finds the packages. It is done once, by Plan if not before.
+// Mistakes in the policy wait for Plan, which finds the rest of them.
+func (p *Project) Load(ctx context.Context) error {
+	if p.Program != nil {
+		return nil
+	}
+	p.parsePolicy()
+	program, err := load.Load(ctx, p.request, p.key)
+	if err != nil {
+		return cmp.Or(p.mistakes.Err(), err)
+	}
+	p.Program = program
+	return p.addCommandLineRules(ctx)
+}
+
+// Plan plans the build under the rules in force and the extra ones. If the
+// error is a config.Mistakes, the plan stands for the rules that are right.
+//
+// With Observe, the named packages have their Source. With Strict, the names in
+// all profiles are checked.
+func (p *Project) Plan(ctx context.Context, opts buildflags.Options, extra ...config.Rule) (*buildflags.Plan, error) {
+	if err := p.Load(ctx); err != nil {
+		return nil, err
+	}
+	defer p.Program.Save()
+	opts.ShimVersion, opts.Foreign = shim.Version(), p.request.Versioned
+	if opts.Strict {
+		opts.Idle = slices.DeleteFunc(slices.Clone(p.Policy.Rules), func(rule config.Rule) bool {
+			return rule.Profile == "" || slices.Contains(p.opts.Profiles, rule.Profile)
+		})
+	}
+	if opts.Observe {
+		p.Program.ReadSource(p.Named()...)
+	}
+	rules := slices.Concat(p.Rules, extra)
+	if err := p.Program.Prepare(ctx, slices.Concat(rules, opts.Idle), p.policyDir(), opts.Strict); err != nil {
+		return nil, err
+	}
+	plan, err := buildflags.New(p.Program.Build, rules, opts)
+	mistakes, _ := errors.AsType[config.Mistakes](err)
+	if plan == nil {
+		return nil, err
+	}
+	if compiler := p.Program.Flags.Last("compiler"); len(plan.Packages) > 0 && compiler != "" && compiler != "gc" {
+		return nil, fmt.Errorf("-compiler=%s cannot obey rules, which are for the gc compiler", compiler)
+	}
+	plan.Notices = slices.Concat(p.notices, plan.Notices)
+	return plan, slices.Concat(p.mistakes, mistakes).Err()
+}
+
+// Named returns the packages that the command line names, after Load.
+func (p *Project) Named() []*buildflags.Package {
+	return slices.DeleteFunc(slices.Clone(p.Program.Build.Packages), func(pkg *buildflags.Package) bool { return !pkg.Named })
+}

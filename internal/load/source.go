@@ -1,0 +1,171 @@
+package load
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/cache"
+	"github.com/optbuild/optbuild/internal/source"
+	"github.com/optbuild/optbuild/internal/watch"
+)
+
+// details holds what rules have needed beyond the graph, as the cache keeps it.
+type details struct {
+	Folders map[string]*folder
+	// Witnesses is keyed by the name that a witness is for.
+	Witnesses map[string]witness
+}
+
+// A folder holds the scans of all Go files in one.
+type folder struct {
+	Files []scanned
+	Watch watch.Set
+	// current is true once this run has checked or made it.
+	current bool
+}
+
+type scanned struct {
+	Path string
+	File *source.File
+}
+
+func (p *Program) loadDetails() *details {
+	if p.details == nil && p.overlay == nil {
+		p.details = cache.Load[details](p.request.Cache, cache.Key("details", p.key))
+	}
+	if p.details == nil {
+		p.details = &details{Folders: map[string]*folder{}, Witnesses: map[string]witness{}}
+	}
+	return p.details
+}
+
+// ReadSource sets the Source of packages.
+func (p *Program) ReadSource(packages ...*buildflags.Package) {
+	packages = slices.DeleteFunc(slices.Clone(packages), func(pkg *buildflags.Package) bool { return pkg.Source != nil })
+	if len(packages) == 0 {
+		return
+	}
+	folders := p.loadDetails().Folders
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	var taken []*folder
+	for _, pkg := range packages {
+		f := folders[pkg.Dir]
+		if f != nil && f.current {
+			continue
+		}
+		if f == nil || !p.stillTrue(f, p.compiled[pkg.Dir]) {
+			f = &folder{}
+			folders[pkg.Dir], p.detailsChanged = f, true
+			group.Go(func() error {
+				p.scan(f, pkg.Dir, p.compiled[pkg.Dir])
+				return nil
+			})
+		}
+		f.current, taken = true, append(taken, f)
+	}
+	_ = group.Wait() // it only limits the scans, which cannot fail
+	for _, f := range taken {
+		p.used = append(p.used, f.Watch...)
+	}
+	for _, pkg := range packages {
+		pkg.Source = p.sourceOf(pkg, folders[pkg.Dir], p.compiled[pkg.Dir])
+	}
+}
+
+func (p *Program) stillTrue(f *folder, compiled []string) bool {
+	fresh, restamped := f.Watch.Fresh()
+	p.detailsChanged = p.detailsChanged || restamped
+	return fresh && !slices.ContainsFunc(compiled, func(path string) bool {
+		_, found := slices.BinarySearchFunc(f.Files, path, func(s scanned, path string) int { return strings.Compare(s.Path, path) })
+		return !found
+	})
+}
+
+// scan reads a folder's Go files, and the compiled ones that only an overlay or a file argument adds.
+func (p *Program) scan(f *folder, dir string, compiled []string) {
+	f.Watch.Add(dir, watch.Listing, time.Time{})
+	entries, _ := os.ReadDir(dir) // an overlay can supply a whole folder
+	paths := slices.Clone(compiled)
+	for _, entry := range entries {
+		if watch.IsGoFile(entry) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		if p.Actual(path) == "" {
+			continue
+		}
+		// The content is the very one that is watched. An unreadable file counts as broken, and is go's to report.
+		content, _ := f.Watch.Add(p.Actual(path), watch.Content, time.Time{})
+		file := source.Scan(content)
+		file.Broken = file.Broken || content == nil
+		f.Files = append(f.Files, scanned{path, file})
+	}
+	if within(p.Env.GOMODCACHE, dir) {
+		f.Watch = nil
+	}
+}
+
+// sourceOf gathers a package's part of a folder. Compiled holds the files of all packages there.
+func (p *Program) sourceOf(pkg *buildflags.Package, f *folder, compiled []string) *buildflags.Source {
+	src := &buildflags.Source{}
+	for _, s := range f.Files {
+		own := slices.Contains(pkg.Files, s.Path)
+		if !own && (slices.Contains(compiled, s.Path) || pkg.TestOf != "" && !strings.HasSuffix(s.File.Package, "_test")) {
+			continue
+		}
+		// A dependency's directives are not read.
+		directives := own && pkg.MainModule
+		origin := func(line int) config.Origin { return config.Origin{File: Relative(p.request.Dir, s.Path), Line: line} }
+		for _, fn := range s.File.Funcs {
+			function := buildflags.Function{
+				Name: fn.Name, File: s.Path, Line: fn.Line, EndLine: fn.EndLine, Excluded: !own,
+				PointerReceiver: fn.PointerReceiver, GenericReceiver: fn.GenericReceiver, GenericFunc: fn.GenericFunc,
+				NoBody: fn.NoBody, NoSplit: fn.NoSplit,
+			}
+			for _, d := range fn.Directives {
+				if directives {
+					function.Rules = append(function.Rules, config.Rule{
+						Target: config.Target{Text: pkg.FullName(&function)}, Settings: d.Settings,
+						Source: config.FromDirective, Origin: origin(d.Line), Lenient: d.Gcassert,
+					})
+				}
+			}
+			src.Functions = append(src.Functions, function)
+		}
+		if !own {
+			continue
+		}
+		src.Generics = append(src.Generics, s.File.Generics...)
+		src.Qualified = append(src.Qualified, s.File.Qualified...)
+		src.Broken = src.Broken || s.File.Broken
+		if directives && !s.File.Broken {
+			addLineDirectives(src, s, origin)
+		}
+	}
+	slices.Sort(src.Qualified)
+	return src
+}
+
+func addLineDirectives(src *buildflags.Source, s scanned, origin func(line int) config.Origin) {
+	for _, d := range s.File.Expectations {
+		src.Expectations = append(src.Expectations, buildflags.LineExpectation{File: s.Path, Line: d.Covers, Expect: d.Expect, Origin: origin(d.Line)})
+	}
+	for _, fault := range s.File.Faults {
+		if fault.Gcassert {
+			src.CheckMistakes.Addf(origin(fault.Line), "%s", fault.Message)
+		} else {
+			src.Mistakes.Addf(origin(fault.Line), "%s", fault.Message)
+		}
+	}
+}

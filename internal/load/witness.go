@@ -1,0 +1,163 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/watch"
+)
+
+// A witness is a package outside the build that shows a name to be unused rather than wrong.
+type witness struct {
+	Package buildflags.Package
+	Watch   watch.Set
+}
+
+func witnessKey(target config.Target) string {
+	return target.Readings[0].Package.Base + "\x00" + target.Text
+}
+
+func (p *Program) recallWitnesses(targets []config.Target) {
+	var recalled []buildflags.Package
+	for _, target := range targets {
+		if w, ok := p.loadDetails().Witnesses[witnessKey(target)]; ok {
+			if fresh, _ := w.Watch.Fresh(); fresh {
+				recalled, p.used = append(recalled, w.Package), append(p.used, w.Watch...)
+			}
+		}
+	}
+	p.add(recalled...)
+}
+
+// findWitnesses looks on disk first, then asks go about the standard library
+// and the dependencies of this module, and last about those of the other
+// modules under root, which share its policy.
+func (p *Program) findWitnesses(ctx context.Context, targets []config.Target, root string) {
+	var found []buildflags.Package
+	settle := func(candidates func(config.Pattern) []*buildflags.Package) {
+		targets = slices.DeleteFunc(targets, func(target config.Target) bool {
+			pkg, declares := p.choose(target, candidates)
+			if pkg != nil {
+				w := witness{Package: *pkg}
+				w.Package.Source = nil
+				w.Watch.Add(pkg.Dir, watch.Listing, time.Time{})
+				if !pkg.MainModule && !pkg.Standard {
+					w.Watch.Add(p.Env.GOMOD, watch.Content, time.Time{})
+				}
+				found, p.used = append(found, w.Package), append(p.used, w.Watch...)
+				p.loadDetails().Witnesses[witnessKey(target)], p.detailsChanged = w, true
+			}
+			return declares
+		})
+	}
+	defer func() { p.add(found...) }()
+
+	settle(func(pattern config.Pattern) []*buildflags.Package { return p.onDiskFor(pattern, root) })
+	if len(importPatterns(targets)) == 0 {
+		return
+	}
+	modules := []string{p.request.Dir}
+	walk(root, func(dir string, entries []os.DirEntry) {
+		if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == "go.mod" }) && !p.isMainModule(dir) {
+			modules = append(modules, dir)
+		}
+	})
+	for _, dir := range modules {
+		if patterns := importPatterns(targets); len(patterns) > 0 {
+			listed := p.listOutside(ctx, dir, patterns)
+			settle(func(config.Pattern) []*buildflags.Package { return listed })
+		}
+	}
+}
+
+// choose returns the best witness for a name, and whether it is good enough to end the search.
+func (p *Program) choose(target config.Target, candidates func(config.Pattern) []*buildflags.Package) (best *buildflags.Package, final bool) {
+	for _, reading := range target.Readings {
+		for _, pkg := range candidates(reading.Package) {
+			if !pkg.Matches(reading.Package) {
+				continue
+			}
+			if reading.Func == "" || !buildflags.Plural(reading.Package) {
+				return pkg, true
+			}
+			if p.ReadSource(pkg); reading.MatchFunc("init") || slices.ContainsFunc(pkg.Source.Functions, func(fn buildflags.Function) bool { return reading.MatchFunc(fn.Name) }) {
+				return pkg, true
+			}
+			best = cmp.Or(best, pkg)
+		}
+	}
+	return best, false
+}
+
+func importPatterns(targets []config.Target) []string {
+	var patterns []string
+	for _, target := range targets {
+		for _, reading := range target.Readings {
+			if kind := reading.Package.Kind; kind != config.Directory && kind != config.Main {
+				patterns = append(patterns, strings.TrimSuffix(reading.Package.Text, "_test"))
+			}
+		}
+	}
+	slices.Sort(patterns)
+	// Go would take such a word for a file, and refuse the whole list.
+	return slices.DeleteFunc(slices.Compact(patterns), func(pattern string) bool {
+		_, err := os.Stat(pattern)
+		return strings.HasSuffix(pattern, ".go") && err == nil
+	})
+}
+
+// listOutside returns the packages that go finds for patterns in a module. One that it cannot list has none.
+func (p *Program) listOutside(ctx context.Context, dir string, patterns []string) []*buildflags.Package {
+	tool := p.request.Go
+	tool.Dir = dir
+	var flags []string
+	if dir == p.request.Dir {
+		flags = p.request.Flags.Selecting().Args()
+	}
+	// A name in a policy must not make go add a requirement.
+	if p.Flags.Last("mod") == "mod" {
+		flags = append(flags, "-mod=readonly")
+	}
+	listed, _ := tool.Packages(ctx, flags, patterns, false, false)
+	var found []*buildflags.Package
+	realRoots := map[string]string{}
+	for _, l := range listed {
+		if l.Dir != "" && len(l.GoFiles)+len(l.IgnoredFiles) > 0 {
+			pkg := p.describe(l, realRoots)
+			pkg.Outside, pkg.Files = true, nil
+			found = append(found, pkg, testsOf(pkg))
+		}
+	}
+	return found
+}
+
+// testsOf returns the external tests that a package may have.
+func testsOf(pkg *buildflags.Package) *buildflags.Package {
+	tests := *pkg
+	tests.ImportPath, tests.Name, tests.TestOf = pkg.ImportPath+"_test", pkg.Name+"_test", pkg.ImportPath
+	return &tests
+}
+
+// addNamesakes adds every package that a bare name fits, so that an ambiguous one is found.
+func (p *Program) addNamesakes(rules []config.Rule, root string) {
+	var namesakes []buildflags.Package
+	for _, rule := range rules {
+		for _, reading := range rule.Target.Readings {
+			if reading.Package.Kind != config.Name {
+				continue
+			}
+			for _, pkg := range p.onDiskFor(reading.Package, root) {
+				if pkg.Name == reading.Package.Text && p.isMainModule(pkg.Dir) {
+					namesakes = append(namesakes, *pkg)
+				}
+			}
+		}
+	}
+	p.add(namesakes...)
+}

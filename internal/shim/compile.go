@@ -1,0 +1,155 @@
+package shim
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/internal/cache"
+	"github.com/optbuild/optbuild/internal/compiler"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/observe"
+	"github.com/optbuild/optbuild/internal/selection"
+	"github.com/optbuild/optbuild/internal/source"
+)
+
+// A compilation is one marked run of the compiler.
+type compilation struct {
+	*call
+	manifest []byte
+	unit     selection.Unit
+	// importPath is the package's own, which -p is not for a main package.
+	importPath string
+	// work is a folder inside go's own, which go removes.
+	work   string
+	mirror mirror
+
+	flags goargs.CompilerFlags
+	files []observe.File
+	// rewritten is true if the compiler gets other source than go named.
+	rewritten bool
+}
+
+func (c *call) compile(marker string) error {
+	manifest, cacheDir, err := cache.ReadPublished(c.Manifest)
+	if err != nil {
+		return err
+	}
+	unit, err := selection.FindUnit(manifest, marker)
+	if err != nil {
+		return err
+	}
+	flags, files := goargs.CompilerFlags(c.args).SplitFiles()
+	described := os.Getenv("TOOLEXEC_IMPORTPATH")
+	importPath, _, _ := strings.Cut(described, " [")
+	work := filepath.Join(filepath.Dir(flags.Value("o")), "optbuild")
+	comp := &compilation{call: c, manifest: manifest, unit: unit, importPath: importPath, work: work, flags: flags, mirror: mirror(filepath.Join(work, "src"))}
+	if err := os.MkdirAll(work, 0o777); err != nil {
+		return err
+	}
+	if err := comp.rewrite(files); err != nil {
+		return err
+	}
+	tool, env, err := comp.compiler(cacheDir)
+	if err != nil {
+		return err
+	}
+
+	args := slices.Clone(comp.flags)
+	if unit.Observe {
+		args = append(args, observe.Flags(work)...)
+	}
+	for _, file := range comp.files {
+		args = append(args, file.Path)
+	}
+	output, err := c.capture(tool, args, env)
+	switch {
+	case err != nil:
+		return comp.fail(output, err)
+	case unit.Observe:
+		output, err = observe.Digest(observe.Compile{
+			ImportPath: described, Args: args, Files: comp.files, Object: flags.Value("o"), TmpDir: work, Output: output,
+		})
+	default:
+		output = comp.mirror.hide(output)
+	}
+	_, writeErr := c.out.Write(output)
+	return errors.Join(err, writeErr)
+}
+
+// rewrite copies the files that need a //go:noinline, and adds one that refers to the kept functions.
+func (c *compilation) rewrite(paths []string) error {
+	funcs := c.unit.Packages[c.importPath].Funcs
+	var kept []source.Func
+	var packageName string
+	var copied []string
+	for _, path := range paths {
+		c.files = append(c.files, observe.File{Path: path, Original: path})
+		// Only under its own name may a file of cgo's hold cgo's pragmas.
+		if len(funcs) == 0 || strings.HasPrefix(filepath.Base(path), "_cgo_") {
+			continue
+		}
+		src, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		injected, file := source.Inject(path, src, func(fn source.Func) bool {
+			if funcs[fn.Name].Keep && fn.Name != "init" {
+				kept = append(kept, fn)
+			}
+			return funcs[fn.Name].Sealed
+		})
+		if packageName = file.Package; injected != nil {
+			copied, c.files[len(c.files)-1].Path = append(copied, path), c.mirror.of(path)
+			if err := writeFile(c.mirror.of(path), injected); err != nil {
+				return err
+			}
+		}
+	}
+	if c.rewritten = len(copied)+len(kept) > 0; !c.rewritten {
+		return nil
+	}
+
+	trim := c.mirror.trimRules(copied, c.flags.Value("trimpath"))
+	if len(kept) > 0 {
+		// It comes last, so that the package's own init functions keep their numbers.
+		path := filepath.Join(c.work, keepFile)
+		c.files, trim = append(c.files, observe.File{Path: path, Original: path}), path+"=>"+keepFile+";"+trim
+		if err := writeFile(path, keepSource(packageName, kept)); err != nil {
+			return err
+		}
+	}
+	c.flags = append(c.flags, "-trimpath="+trim)
+	return nil
+}
+
+// compiler returns the compiler for the unit, and the environment that it needs.
+func (c *compilation) compiler(cacheDir string) (tool string, env []string, err error) {
+	if !c.unit.Hooked {
+		return c.tool, nil, nil
+	}
+	tool, err = compiler.Ensure(context.Background(), cacheDir, c.tool, c.progress)
+	if err != nil {
+		return "", nil, c.withFallbacks(err)
+	}
+	unitFile := filepath.Join(c.work, "unit.json")
+	return tool, compiler.Env(unitFile, c.importPath), writeFile(unitFile, []byte(selection.Encode(c.unit)))
+}
+
+// progress sends a line to the user by way of the optbuild that started go.
+func (c *call) progress(line string) {
+	if f, err := os.OpenFile(c.Progress, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		defer f.Close()
+		_, _ = f.WriteString(line + "\n") // the build matters more than the news of it
+	}
+}
+
+func writeFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o666)
+}

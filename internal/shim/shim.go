@@ -1,0 +1,118 @@
+// Package shim is what go's -toolexec runs in place of each tool. It changes
+// only the compiles that carry a marker; all else, the version probes above
+// all, passes through, so that other packages keep their place in go's cache.
+//
+// Go caches and replays whatever the shim prints during a successful compile.
+package shim
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/optbuild/optbuild/internal/cache"
+	"github.com/optbuild/optbuild/internal/compiler"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/observe"
+	"github.com/optbuild/optbuild/internal/process"
+	"github.com/optbuild/optbuild/internal/selection"
+	"github.com/optbuild/optbuild/internal/source"
+)
+
+// Verb is the first argument of optbuild when it is the shim.
+const Verb = "__toolexec"
+
+// A Config is what the shim is told on its command line.
+type Config struct {
+	// Manifest is the file that says what each marker stands for.
+	Manifest string
+	// Progress is a file that takes lines for the user, or "".
+	Progress string
+	// Next is the user's own -toolexec, which gets to run each tool.
+	Next []string
+}
+
+// Flag returns the -toolexec that makes go run the shim.
+func (c Config) Flag() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	value, err := goargs.Join(append([]string{self, Verb, c.Manifest, c.Progress, strconv.Itoa(len(c.Next))}, c.Next...))
+	return "-toolexec=" + value, err
+}
+
+//go:embed compile.go keep.go mirror.go
+var code embed.FS
+
+// Version identifies all that the shim does to a compile, so that an object
+// from another version of optbuild is never taken from go's cache.
+func Version() string {
+	parts := []string{compiler.Version(), observe.Version}
+	for _, files := range []embed.FS{code, source.Code} {
+		entries, _ := files.ReadDir(".") // embedded files are always there
+		for _, entry := range entries {
+			text, _ := fs.ReadFile(files, entry.Name())
+			parts = append(parts, string(text))
+		}
+	}
+	return cache.Key(parts...)
+}
+
+// A call is one run of a tool.
+type call struct {
+	Config
+	tool string
+	args []string
+	out  io.Writer
+}
+
+// Run runs one tool. The arguments are those after Verb.
+func Run(args []string, out io.Writer) error {
+	n := -1
+	if len(args) > 2 {
+		n, _ = strconv.Atoi(args[2])
+	}
+	if n < 0 || len(args) < n+4 {
+		return errors.New(Verb + " is for go's -toolexec; see optbuild flags")
+	}
+	c := &call{Config{args[0], args[1], args[3 : 3+n]}, args[3+n], args[4+n:], out}
+
+	name := strings.TrimSuffix(filepath.Base(c.tool), ".exe")
+	if i := slices.IndexFunc(c.args, isMarker); name == "compile" && i >= 0 {
+		marker := strings.TrimPrefix(c.args[i], selection.MarkerFlag)
+		c.args = slices.DeleteFunc(c.args, isMarker)
+		return c.compile(marker)
+	}
+	if name == "link" && !slices.Contains(c.args, "-V=full") {
+		return c.link()
+	}
+	return c.passThrough()
+}
+
+func isMarker(arg string) bool { return strings.HasPrefix(arg, selection.MarkerFlag) }
+
+func (c *call) commandLine(tool string, args []string) []string {
+	return slices.Concat(c.Next, []string{tool}, args)
+}
+
+func (c *call) passThrough() error {
+	line := c.commandLine(c.tool, c.args)
+	return process.Become(line[0], line[1:]...)
+}
+
+// capture runs a tool and returns what it printed. A nil env is the shim's own.
+func (c *call) capture(tool string, args, env []string) ([]byte, error) {
+	line := c.commandLine(tool, args)
+	cmd := process.Command(context.Background(), line[0], line[1:]...)
+	cmd.Env = env
+	output, err := cmd.CombinedOutput()
+	return output, process.Outcome(err)
+}
