@@ -1,0 +1,3 @@
+module example.com/mmio
+
+go 1.26

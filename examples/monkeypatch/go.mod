@@ -1,0 +1,3 @@
+module example.com/monkeypatch
+
+go 1.26

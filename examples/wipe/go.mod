@@ -1,0 +1,3 @@
+module example.com/wipe
+
+go 1.26
