@@ -55,8 +55,9 @@ func (pl *planner) chooseMeans() error {
 	if len(manifest.Units)+len(manifest.Notes.Nosplit) > 0 {
 		pl.plan.Manifest = manifest.Encode()
 	}
+	pl.plan.RulesDigest = hashSet(pl.canonical)
 	if changed {
-		pl.plan.Digest = hashSet(pl.canonical)
+		pl.plan.Digest = pl.plan.RulesDigest
 	}
 	return nil
 }

@@ -40,6 +40,9 @@ type Plan struct {
 	// Digest identifies the rules, however they are spelt, directives aside.
 	// It is "" if none changes this build.
 	Digest string
+	// RulesDigest is Digest even then: a program has it if it was built in one
+	// run with another that the rules do change.
+	RulesDigest string
 	// Notices holds lines for the user about rules that have no effect.
 	Notices []string
 
