@@ -61,6 +61,7 @@ vet, mod or version, is handed to go unchanged.`,
 		newExec(),
 		newFlags(),
 		newInit(),
+		newVerify(),
 	)
 	return root
 }

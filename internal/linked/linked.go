@@ -22,6 +22,8 @@ type Binary struct {
 	Info *debug.BuildInfo
 	// Functions is in the order of the machine code.
 	Functions []*Function
+	// Files holds every source file that has machine code here, inlined or not.
+	Files []string
 	// CallsKnown is false where Function.Calls cannot be read: on processors
 	// other than amd64, 386 and arm64.
 	CallsKnown bool
@@ -116,7 +118,7 @@ func parse(data []byte) (b *Binary, err error) {
 		return nil, fmt.Errorf("built by %s; only binaries from %s on can be read", release, oldest)
 	}
 	b = &Binary{Info: info, file: file}
-	if b.Functions, err = readFunctions(file.table, file.order); err != nil {
+	if b.Functions, b.Files, err = readFunctions(file.table, file.order); err != nil {
 		return nil, err
 	}
 	b.findCalls()

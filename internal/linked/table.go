@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sort"
+	"strings"
 )
 
 // The layout of the runtime's function table, the pclntab: see pcHeader, _func
@@ -91,13 +92,13 @@ func readHeader(data []byte, order binary.ByteOrder) (*table, bool) {
 	}, true
 }
 
-func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
+func readFunctions(data []byte, order binary.ByteOrder) (functions []*Function, files []string, err error) {
 	t, ok := readHeader(data, order)
 	if !ok {
-		return nil, errors.New("its Go function table is missing or in an unknown format")
+		return nil, nil, errors.New("its Go function table is missing or in an unknown format")
 	}
 	if !t.findFuncData() {
-		return nil, errors.New("its inline trees are damaged or in an unknown format")
+		return nil, nil, errors.New("its inline trees are damaged or in an unknown format")
 	}
 	// The number that marks a wrapper changes between releases, but
 	// runtime.deferreturn always has it, to stay out of stack traces.
@@ -107,14 +108,14 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 			t.wrapperID = int(r.bytes[funcID])
 		}
 	}
-	functions := make([]*Function, t.count)
+	functions = make([]*Function, t.count)
 	registerArguments := false
 	for i := range functions {
 		r := t.record(i)
-		files := r.series(r.field(funcFileTable))
+		fileIndexes := r.series(r.field(funcFileTable))
 		f := &Function{
 			Name:        t.name(r.field(funcName)),
-			File:        r.file(files.at(0)),
+			File:        r.file(fileIndexes.at(0)),
 			Line:        int(r.field(funcStartLine)),
 			Wrapper:     int(r.bytes[funcID]) == t.wrapperID,
 			Assembly:    r.bytes[funcFlags]&flagAssembly != 0,
@@ -122,7 +123,7 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 			end:         order.Uint32(t.funcs[8*i+8:]),
 			deferReturn: r.field(funcDeferReturn),
 		}
-		f.Inlined = r.inlineTree(f.Name, files)
+		f.Inlined = r.inlineTree(f.Name, fileIndexes)
 		// The compiler writes neither of these under -N.
 		switch {
 		case f.Assembly:
@@ -136,7 +137,7 @@ func readFunctions(data []byte, order binary.ByteOrder) ([]*Function, error) {
 	for i, f := range functions {
 		f.SpilledArguments = registerArguments && !f.Assembly && f.Optimized == "" && t.record(i).field(funcArgumentSize) <= maxTrackedArguments
 	}
-	return functions, nil
+	return functions, strings.FieldsFunc(string(t.files), func(r rune) bool { return r == 0 }), nil
 }
 
 // findFuncData sets funcData. It follows the last record after some padding.

@@ -263,4 +263,3 @@ func (c *checker) compiledWith(f selection.Func, flags []string) answer {
 	}
 	return all(answers...)
 }
-

@@ -101,7 +101,9 @@ func Binary(b *linked.Binary, plan *buildflags.Plan, rules []config.Rule) *Resul
 	}
 	c := &checker{
 		index: newIndex(b, b.Info.Path), sources: map[string]sourceFile{},
-		treatment: func(f selection.Func) selection.Treatment { return plan.Decision(packages[f.Package], f.Name).Treatment },
+		treatment: func(f selection.Func) selection.Treatment {
+			return plan.Decision(packages[f.Package], f.Name).Treatment
+		},
 	}
 
 	results := ruleResults{}
@@ -124,7 +126,7 @@ func Binary(b *linked.Binary, plan *buildflags.Plan, rules []config.Rule) *Resul
 	return &Result{
 		Schema: Schema, Package: b.Info.Path, DWARF: b.HasDWARF(),
 		Toolchain: fmt.Sprintf("%s %s/%s", b.Info.GoVersion, b.Setting("GOOS"), b.Setting("GOARCH")),
-		Policy:    comparePolicy(b.Setting("-gcflags"), plan.Digest),
+		Policy:    comparePolicy(b.Setting("-gcflags"), plan),
 		Rules:     results.sorted(),
 	}
 }
@@ -229,20 +231,18 @@ func (results ruleResults) sorted() []RuleResult {
 	return list
 }
 
-func comparePolicy(lastGcflags, expected string) PolicyResult {
-	p := PolicyResult{Verdict: Violated, Expected: expected}
+func comparePolicy(lastGcflags string, plan *buildflags.Plan) PolicyResult {
+	p := PolicyResult{Verdict: Violated, Expected: plan.RulesDigest}
 	if recorded, ok := strings.CutPrefix(lastGcflags, buildflags.DigestPrefix); ok {
 		p.Recorded = recorded
 	}
 	switch {
-	case p.Recorded == "" && expected == "":
+	case p.Recorded == "" && plan.Digest == "":
 		p.Verdict, p.Message = Holds, "no rule changes this program, and it was built under none"
-	case p.Recorded == expected:
+	case p.Recorded == p.Expected:
 		p.Verdict, p.Message = Holds, "it was built under these rules"
 	case p.Recorded == "":
 		p.Message = "it records no policy: it was built by plain go, or before the rules were written"
-	case expected == "":
-		p.Message = "it was built under rules, and none applies now"
 	default:
 		p.Message = "it was built under other rules: an older policy, another --profile, or an --optnone or --noinline"
 	}
