@@ -152,6 +152,8 @@ func (b *builder) obstacle(s *Site, in *Compilation) (Cause, string, *Rule) {
 		return CauseCaller, s.Refusal, nil
 	case toolchain.IsIntrinsic(b.GOARCH, s.Callee.Package, s.Callee.Declared()):
 		return CauseCallee, "an intrinsic's fallback for processors without the instruction", nil
+	case s.InCopy:
+		return CauseCaller, "the call is in a closure that was copied when its function was inlined, and Go inlines nothing into such a copy", nil
 	case j == nil && s.BigCaller:
 		return CauseCallee, "it is outside this report, and not inlinable into a very big caller", nil
 	case j == nil:
@@ -161,7 +163,7 @@ func (b *builder) obstacle(s *Site, in *Compilation) (Cause, string, *Rule) {
 	case j.Cost > defaultBudget:
 		return CauseCost, fmt.Sprintf("cost %d exceeds the limit at this call", j.Cost), nil
 	}
-	return CauseCaller, "the call became direct only after the inliner had run", nil
+	return CauseCaller, "the inliner saw no call of this function here: it was indirect, or went by another name", nil
 }
 
 func (r *Rule) describe() string {

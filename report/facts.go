@@ -112,6 +112,8 @@ type Site struct {
 	// Deferred is true for the call of a go or defer statement, and BigCaller in
 	// a function that takes only the cheapest callees.
 	Deferred, BigCaller bool
+	// InCopy is true in the copy of a closure that inlining its function made.
+	InCopy bool
 	// Refusal is why the compiler left an inlinable callee, if it said so.
 	Refusal string
 }

@@ -151,7 +151,7 @@ func (c *codec) site(s *report.Site) {
 	c.string(&s.Shape)
 	c.string(&s.Refusal)
 	c.int(&s.Ordinal)
-	c.bool(&s.Inlined, &s.PartialChain, &s.Generated, &s.Deferred, &s.BigCaller)
+	c.bool(&s.Inlined, &s.PartialChain, &s.Generated, &s.Deferred, &s.BigCaller, &s.InCopy)
 	list(c, &s.Chain, func(l *report.Link) {
 		c.symbol(&l.Function)
 		c.position(&l.Position)

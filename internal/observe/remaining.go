@@ -37,7 +37,7 @@ func (u *unit) addRemaining(f *compiled) {
 		}
 		p := place{call.node, lineOf(at.physical), lastName(callee)}
 		written, found := u.findWritten(at.physical, p.name, seen[p])
-		if call.funcValue && !written.deferred || !found && u.isRuntimeHelper(callee, f, call.node) {
+		if call.funcValue && !written.deferred || !found && u.isRuntimeHelper(callee, f, call.node, at) {
 			continue
 		}
 		if seen[p]++; found && written.column < maxColumn {
@@ -46,6 +46,7 @@ func (u *unit) addRemaining(f *compiled) {
 		}
 		site, outermost := u.site(f, call.node, call.callee, at)
 		site.BigCaller = big
+		site.InCopy = self.Outer() != self && (strings.Contains(f.linkName, "#") || self.Outer().Name != site.Caller.Name)
 		site.Deferred = call.funcValue || call.node < 0 && (isDeferWrapper(self) || !found && u.isDeferred(f, call.callee))
 		site.Refusal = u.refusal(outermost, callee)
 		u.facts.Sites = append(u.facts.Sites, numbers.number(site))
@@ -111,11 +112,11 @@ func isCompilerSymbol(linkName string) bool {
 
 // isRuntimeHelper reports whether a call that is not in this package's source is
 // the compiler's own: to allocate, to panic, to grow the stack.
-func (u *unit) isRuntimeHelper(callee report.Symbol, f *compiled, node int) bool {
+func (u *unit) isRuntimeHelper(callee report.Symbol, f *compiled, node int, at position) bool {
 	if callee.Package != "runtime" || token.IsExported(lastName(callee)) {
 		return false
 	}
-	if node < 0 || node >= len(f.tree) {
+	if node < 0 || node >= len(f.tree) || u.files[at.physical.File] != nil {
 		return true
 	}
 	// Of the runtime's source, only its inlined functions can be here.

@@ -1,0 +1,101 @@
+package observe
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/optbuild/optbuild/report"
+)
+
+func TestCutPosition(t *testing.T) {
+	at := func(file string, line, column int) report.Position {
+		return report.Position{File: file, Line: line, Column: column}
+	}
+	for _, tt := range []struct {
+		line            string
+		shown, physical report.Position
+	}{
+		{"/a/b.go:3:4: m: 1: 2", at("/a/b.go", 3, 4), at("/a/b.go", 3, 4)},
+		{"/go/src/fmt/print.go:3: m: 1: 2", at("fmt/print.go", 3, 0), at("fmt/print.go", 3, 0)},
+		{"C:/a: b/[id].go:3:4: m: 1: 2", at("C:/a: b/[id].go", 3, 4), at("C:/a: b/[id].go", 3, 4)},
+		{"gen.y:10[/a/[id]/b.go:33:6]: m: 1: 2", at("gen.y", 10, 0), at("/a/[id]/b.go", 33, 6)},
+	} {
+		got, message, ok := namer{goroot: "/go"}.cutPosition(tt.line)
+		if !ok || got != (position{tt.shown, tt.physical}) || message != "m: 1: 2" {
+			t.Errorf("%s: got %v, %q, %v", tt.line, got, message, ok)
+		}
+	}
+}
+
+func TestFlagCount(t *testing.T) {
+	for args, want := range map[string]int{"-lang=go1.26": 0, "-l": 1, "-l -l": 2, "-l -l -l=1": 1, "--l": 1, "-l -l=false": 0} {
+		if got := flagCount(strings.Fields(args), "l"); got != want {
+			t.Errorf("%s: got %d, want %d", args, got, want)
+		}
+	}
+}
+
+func TestUnknownLinesAreKept(t *testing.T) {
+	digest, err := Digest(Compile{ImportPath: "p", TmpDir: t.TempDir(), Output: strings.NewReader("p.go:1:1: x does not escape\np.go:1:1: something new\n")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, facts, err := decode(digest); err != nil || !reflect.DeepEqual(facts.Unrecognized, []string{"p.go:1:1: something new"}) {
+		t.Errorf("got %+v, %v", facts, err)
+	}
+}
+
+// fill gives every field a value, so that one which the codec lacks is noticed.
+func fill(v reflect.Value, next *int) {
+	switch *next++; v.Kind() {
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.Int:
+		v.SetInt(int64(*next))
+	case reflect.String:
+		v.SetString(strings.Repeat("/x", *next%7+1))
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
+		fill(v.Index(0), next)
+		fill(v.Index(1), next)
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			fill(field, next)
+		}
+	}
+}
+
+func TestReplay(t *testing.T) {
+	facts := new(report.Compilation)
+	fill(reflect.ValueOf(facts).Elem(), new(0))
+	digest := string(encode("p [m]", facts))
+
+	var other bytes.Buffer
+	replay, err := ReadReplay(strings.NewReader("go: downloading\n# p\n"+digest+"# q\nq.go:1: wrong\nq.go:2: wrong\n# r\n"+digest), &other)
+	if err != nil || !reflect.DeepEqual(replay["p [m]"], facts) {
+		t.Errorf("got %+v, %v; want %+v", replay["p [m]"], err, facts)
+	}
+	if want := "go: downloading\n# q\nq.go:1: wrong\nq.go:2: wrong\n"; other.String() != want {
+		t.Errorf("passed on %q, want %q", &other, want)
+	}
+	for end := len(digestPrefix); end < len(digest)-1; end++ {
+		if _, err := ReadReplay(strings.NewReader(digest[:end]), &other); err == nil {
+			t.Fatalf("a digest cut at %d of %d bytes was taken", end, len(digest))
+		}
+	}
+}
+
+func TestPackageWithoutADigestIsAnError(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "p.go"), []byte("package p\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Packages([]*Listed{{ImportPath: "p", Name: "p", Dir: dir, GoFiles: []string{"p.go"}}}, Replay{}, func(*Listed) bool { return true })
+	if err == nil || !strings.Contains(err.Error(), "run again with -a") {
+		t.Errorf("got %v", err)
+	}
+}

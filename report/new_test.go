@@ -1,0 +1,224 @@
+package report_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/pprof/profile"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/report"
+)
+
+// A sketch is the facts of one package, p, in which every function is inlinable at cost 30.
+type sketch struct {
+	report.Facts
+	*report.Compilation
+}
+
+func sym(name string) report.Symbol { return report.Symbol{Package: "p", Name: name} }
+func line(n int) report.Position    { return report.Position{File: "p.go", Line: n, Column: 1} }
+
+func newSketch(functions ...string) *sketch {
+	s := &sketch{Compilation: &report.Compilation{Package: "p"}}
+	p := report.PackageFacts{Path: "p", Name: "p", Compilations: []*report.Compilation{s.Compilation}}
+	for i, name := range functions {
+		p.Declarations = append(p.Declarations, report.Declaration{Name: name, File: "p.go", Line: 10*i + 1, EndLine: 10*i + 9})
+		s.Verdicts = append(s.Verdicts, report.Verdict{Function: sym(name), Inlinable: true, Cost: 30})
+	}
+	s.Facts = report.Facts{GoVersion: "go1.26.8", GOOS: "linux", GOARCH: "amd64", Packages: []report.PackageFacts{p}}
+	return s
+}
+
+func (s *sketch) call(caller, callee string, at int, inlined bool) *report.Site {
+	s.Sites = append(s.Sites, report.Site{Caller: sym(caller), Callee: sym(callee), Position: line(at), Inlined: inlined})
+	return &s.Sites[len(s.Sites)-1]
+}
+
+func (s *sketch) escape(function string, at int, message string) *report.Remark {
+	s.Escapes = append(s.Escapes, report.Remark{Function: sym(function), Position: line(at), Message: message})
+	return &s.Escapes[len(s.Escapes)-1]
+}
+
+func (s *sketch) report() *report.Report { return report.New(&s.Facts) }
+
+// The compiler's log of a file can be lost, and with it the refusals and the inner positions.
+func TestWithoutTheLog(t *testing.T) {
+	s := newSketch("f", "g")
+	s.call("f", "g", 2, false).BigCaller = true
+	s.call("f", "f-range1", 3, true)
+	s.escape("f", 3, "moved to heap: x").InnerUnknown = true
+	s.Expectations = []report.Expectation{{Function: sym("f"), Line: report.Position{File: "p.go", Line: 4}, Claim: config.ExpectNoEscape}}
+	r := s.report()
+	if r.Calls[0].Cause != report.CauseBigCaller {
+		t.Errorf("got %+v, want a big caller", r.Calls[0])
+	}
+	if len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Message, "cannot be checked") {
+		t.Errorf("a line of the inlined loop body passed without evidence: %+v", r.Findings)
+	}
+}
+
+func TestNearMissesAreRanked(t *testing.T) {
+	s := newSketch("a", "b", "c", "d")
+	for i, cost := range []int{120, 81, 500} {
+		s.Verdicts[i] = report.Verdict{Function: s.Verdicts[i].Function, Cost: cost, Budget: 80, Reason: report.TooComplex}
+	}
+	if got := fmt.Sprint(s.report().NearMisses); got != "[{p.b {p.go 11 0} 81 80 0} {p.a {p.go 1 0} 120 80 0}]" {
+		t.Error(got)
+	}
+}
+
+func TestBaselineRegressions(t *testing.T) {
+	base := func() *sketch {
+		s := newSketch("f", "g")
+		s.call("f", "g", 2, true)
+		s.call("f", "g", 3, true)
+		s.escape("f", 4, "moved to heap: x")
+		return s
+	}
+	text, err := report.NewBaseline(base().report()).Marshal()
+	if err != nil {
+		t.Fatal(err)
+	}
+	baseline, err := report.ParseBaseline("b.json", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, tt := range map[string]struct {
+		change func(*sketch)
+		want   string
+	}{
+		"moved lines":      {func(s *sketch) { s.Sites[0].Line, s.Escapes[0].Line = 7, 8 }, ""},
+		"deleted call":     {func(s *sketch) { s.Sites = s.Sites[:1] }, ""},
+		"added call":       {func(s *sketch) { s.call("f", "g", 5, false) }, ""},
+		"renamed variable": {func(s *sketch) { s.Escapes[0].Message = "moved to heap: y" }, ""},
+		"call that stays":  {func(s *sketch) { s.Sites[1].Inlined = false }, "lost-inlining p.f 3"},
+		"not inlinable":    {func(s *sketch) { s.Verdicts[1].Inlinable = false }, "lost-inlining p.g 11"},
+		"second escape":    {func(s *sketch) { s.escape("f", 6, "moved to heap: y") }, "new-escape p.f 6"},
+		"bounds check":     {func(s *sketch) { s.BoundsChecks = []report.Remark{{Function: sym("g"), Position: line(12)}} }, "new-bounds-check p.g 12"},
+	} {
+		s := base()
+		tt.change(s)
+		findings, unknown, err := baseline.Compare(s.report())
+		var got []string
+		for _, f := range findings {
+			got = append(got, fmt.Sprint(f.Kind, " ", f.Function, " ", f.Line))
+		}
+		if strings.Join(got, ";") != tt.want || unknown != 0 || err != nil {
+			t.Errorf("%s: got %q, %d unknown, %v; want %q", name, got, unknown, err, tt.want)
+		}
+	}
+
+	for want, change := range map[string]func(*sketch){
+		"toolchain go1.26.8, and this build has go1.27.3":      func(s *sketch) { s.GoVersion = "go1.27.3" },
+		"platform linux/amd64, and this build has linux/arm64": func(s *sketch) { s.GOARCH = "arm64" },
+		"tags none, and this build has a,race":                 func(s *sketch) { s.Tags = []string{"race", "a"} },
+		"none of these packages":                               func(s *sketch) { s.Packages[0].Path = "q" },
+	} {
+		s := base()
+		change(s)
+		if _, _, err := baseline.Compare(s.report()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestDamagedBaselines(t *testing.T) {
+	const head = "{\n\"optbuild_baseline\": 1,\n"
+	for text, want := range map[string]string{
+		"":                                 "b.json:1: not a valid baseline",
+		"[]":                               `no "optbuild_baseline" version`,
+		head + "<<<<<<< HEAD\n":            "b.json:3: not a valid baseline: invalid character '<'",
+		head + `"packages": {"p": {`:       "b.json:3: not a valid baseline: unexpected end",
+		head + `"packages": 3}`:            "b.json:3: not a valid baseline: packages cannot be a JSON number",
+		head + `"packages": {}, "x_y": 1}`: `b.json:3: not a valid baseline: unknown field "x_y"`,
+		head + `"tags": []}`:               `no "packages"`,
+		`{"optbuild_baseline": 2, "z": 1}`: "has baseline format 2",
+	} {
+		if _, err := report.ParseBaseline("b.json", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// stacks makes a profile of weights and frames, "FUNCTION:LINE" from the leaf up.
+// A plus joins the frames of one machine frame.
+func stacks(t *testing.T, samples map[string]int64) *report.Samples {
+	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "cpu", Unit: "nanoseconds"}}}
+	for frames, weight := range samples {
+		sample := &profile.Sample{Value: []int64{weight}}
+		for frame := range strings.FieldsSeq(frames) {
+			location := &profile.Location{ID: uint64(len(p.Location) + 1)}
+			for part := range strings.SplitSeq(frame, "+") {
+				name, number, _ := strings.Cut(part, ":")
+				l := profile.Line{Function: &profile.Function{ID: uint64(len(p.Function) + 1), Name: name}}
+				fmt.Sscan(number, &l.Line)
+				p.Function, location.Line = append(p.Function, l.Function), append(location.Line, l)
+			}
+			p.Location, sample.Location = append(p.Location, location), append(sample.Location, location)
+		}
+		p.Sample = append(p.Sample, sample)
+	}
+	var data bytes.Buffer
+	if err := p.Write(&data); err != nil {
+		t.Fatal(err)
+	}
+	parsed, err := report.ParseProfile(data.Bytes())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parsed
+}
+
+func TestRank(t *testing.T) {
+	s := newSketch("top", "loop", "small", "hot[...]")
+	s.call("top", "loop", 2, false)
+	s.call("loop", "hot[...]", 12, false)
+	s.call("loop", "small", 15, true)
+	s.call("loop", "hot[...]", 15, false).Chain = []report.Link{{Function: sym("small"), Position: line(22)}}
+	r := s.report()
+	err := r.Rank(stacks(t, map[string]int64{
+		"runtime.mallocgc:1 p.hot[go.shape.int]:32 p.small:22+p.loop:15 p.top:2": 60,
+		"p.hot[go.shape.int]:32 p.loop:13 p.top:2":                               30, // the line has moved since
+		"p.loop:11 p.top:2": 10,
+	}))
+	var got []string
+	for _, c := range r.Calls {
+		got = append(got, fmt.Sprint(c.Callee, ":", c.Line, "=", c.Weight))
+	}
+	if want := []string{"p.hot[...]:15=60", "p.hot[...]:12=30", "p.loop:2=10", "p.small:15=60"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
+	}
+	if err := s.report().Rank(stacks(t, map[string]int64{"q.f:1": 1})); err == nil {
+		t.Error("another program's profile was taken")
+	}
+}
+
+func TestTextFitsAScreenAndStaysText(t *testing.T) {
+	var names []string
+	for i := range 500 {
+		names = append(names, fmt.Sprint("f", i))
+	}
+	s := newSketch(names...)
+	for i, name := range names {
+		s.call("f0", name, i, true)
+		s.Verdicts[i/2] = report.Verdict{Function: sym(names[i/2]), Cost: 90, Budget: 80, Reason: report.TooComplex}
+		s.Expectations = append(s.Expectations, report.Expectation{Function: sym(name), Claim: config.ExpectInline})
+	}
+	s.Policy = func(f report.Symbol) report.Governance {
+		rule := report.Rule{Origin: "optbuild.toml:" + f.Name[1:], Reason: "\x1b[2J\n::error::"}
+		return report.Governance{Rules: []report.Rule{rule}, Skipped: []report.Skip{{Rule: rule.Origin}}}
+	}
+	var plain, coloured strings.Builder
+	report.WriteText(&plain, s.report(), report.Style{})
+	report.WriteText(&coloured, s.report(), report.Style{Color: true})
+	if text := plain.String(); strings.Count(text, "\n") > 48 || strings.Contains(text, "\x1b") || strings.Contains(text, "\n::") {
+		t.Errorf("too long, or not plain:\n%s", text)
+	}
+	if !strings.Contains(coloured.String(), "\x1b[32m") {
+		t.Errorf("no colour:\n%s", &coloured)
+	}
+}
