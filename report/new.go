@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/optbuild/optbuild/buildflags"
 )
 
 // The compiler's limits on the cost of a callee.
@@ -74,7 +76,7 @@ func (b *builder) name(s Symbol) string {
 	case b.mains[s.Package]:
 		name = "main." + spelled.Name
 	default:
-		name = symbolPrefix(s.Package) + "." + spelled.Name
+		name = (&buildflags.Package{ImportPath: s.Package}).SymbolPrefix() + "." + spelled.Name
 	}
 	b.names[s] = name
 	return name

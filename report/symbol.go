@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 )
@@ -63,20 +62,6 @@ func cutTypeArguments(name string) (short, first string) {
 		}
 	}
 	return b.String(), first
-}
-
-// symbolPrefix spells an import path as the linker does.
-func symbolPrefix(importPath string) string {
-	lastElement := strings.LastIndexByte(importPath, '/')
-	var b strings.Builder
-	for i, c := range []byte(importPath) {
-		if c <= ' ' || c >= 0x7f || c == '%' || c == '"' || c == '.' && i > lastElement {
-			fmt.Fprintf(&b, "%%%02x", c)
-		} else {
-			b.WriteByte(c)
-		}
-	}
-	return b.String()
 }
 
 // Outer returns the function that a closure, a range-over-func body or a method

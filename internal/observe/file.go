@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/optbuild/optbuild/buildflags"
 	"github.com/optbuild/optbuild/internal/source"
 	"github.com/optbuild/optbuild/report"
 )
@@ -102,23 +103,8 @@ func scanFile(name string, text []byte, names namer) *sourceFile {
 
 // spelled returns a function's name as a stack trace has it.
 func spelled(f source.Func) string {
-	receiver, name, isMethod := strings.Cut(f.Name, ".")
-	if !isMethod {
-		name = receiver
-	}
-	if f.GenericFunc {
-		name += "[...]"
-	}
-	if f.GenericReceiver {
-		receiver += "[...]"
-	}
-	switch {
-	case f.PointerReceiver:
-		return "(*" + receiver + ")." + name
-	case isMethod:
-		return receiver + "." + name
-	}
-	return name
+	fn := buildflags.Function{Name: f.Name, PointerReceiver: f.PointerReceiver, GenericReceiver: f.GenericReceiver, GenericFunc: f.GenericFunc}
+	return fn.LocalName()
 }
 
 // Shown returns what the compiler calls a physical line of a Go file.

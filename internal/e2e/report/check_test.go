@@ -1,0 +1,244 @@
+package report_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/optbuild/optbuild/internal/testkit"
+)
+
+// findings runs check, and spells each finding as "FILE:LINE KIND FUNCTION".
+func findings(d *testkit.Dir, code int, args ...string) (lines []string) {
+	d.T.Helper()
+	out := d.Expect(code, "optbuild", append([]string{"check", "--format", "json"}, args...)...)
+	for _, f := range decode(d.T.(*testing.T), out.Stdout).Findings {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Kind, strings.TrimPrefix(f.Function, "example.com/app/"))))
+	}
+	return lines
+}
+
+var expected = `
+-- lib/lib.go --
+package lib
+
+var Sink any
+
+func Small(x int) int  { return x * x }
+func Medium(x int) int { ` + padding(5) + `return x }
+func Large(x int) int  { ` + padding(20) + `return x }
+func Rest()            { Sink = nil }
+
+func Stack(x int) int { p := &x; if x < 0 { panic("negative") }; return *p }
+func Heap(x int) *int { return &x }
+
+func Proved(s []int) (t int) { for i := range s { t += s[i] }; return t }
+func Checked(s []int) int    { return s[1] }
+
+func Never[T any](s []T) int { return len(s) }
+-- mid/mid.go --
+package mid
+
+import "example.com/app/lib"
+
+func Big(x int) int {
+	defer lib.Rest()
+	x = lib.Medium(x) + lib.Small(x)
+	` + padding(900) + `
+	return x
+}
+-- main.go --
+package main
+
+import "example.com/app/mid"
+
+func main() { println(mid.Big(1)) }
+`
+
+func TestExpectations(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, expected)
+	d.Write("optbuild.toml", `[functions]
+"./lib.Medium" = { expect = ["inlinable"] }
+"./lib.Small"  = { expect = ["inline"] }
+"./lib.Rest"   = { expect = ["inline"] }
+"./lib.Stack"  = { expect = ["no-escape"] }
+"./lib.Proved" = { expect = ["no-bounds-checks"] }
+`)
+	passed := d.Run("optbuild", "check")
+	if passed.Stdout != "" || !strings.Contains(passed.Stderr, "5 expectations") {
+		t.Errorf("got %v", passed)
+	}
+	// Under -N the compiler prints no bounds check, whether or not it has one.
+	equal(t, findings(d, 3, "-gcflags=./lib=-N"), "lib/lib.go:13 no-bounds-checks lib.Proved")
+
+	d.Write("optbuild.toml", `[functions]
+"./lib.Large"   = { expect = ["inlinable"] }
+"./lib.Medium"  = { expect = ["inline"] }
+"./lib.Heap"    = { expect = ["no-escape"] }
+"./lib.Checked" = { expect = ["no-bounds-checks"] }
+"./lib.Never"   = { expect = ["no-escape"] }
+`)
+	want := []string{
+		"lib/lib.go:14 no-bounds-checks lib.Checked",
+		"lib/lib.go:11 no-escape lib.Heap",
+		"lib/lib.go:7 inlinable lib.Large",
+		"mid/mid.go:7 inline lib.Medium",
+		"lib/lib.go:16 no-escape lib.Never[...]",
+	}
+	equal(t, findings(d, 3), want...)
+	// The functions and their callers are in this build too, though it does not name them.
+	equal(t, findings(d, 3, "."), want...)
+	testkit.Contains(t, d.Expect(3, "optbuild", "check").Stdout,
+		"mid/mid.go:7:16: inline: example.com/app/lib.Medium is not inlined into example.com/app/mid.Big: the caller is very big",
+		"(expected at optbuild.toml:3)", "none of these packages instantiates it")
+	for _, format := range []string{"sarif", "html"} {
+		testkit.Contains(t, d.Expect(3, "optbuild", "check", "--format", format).Stdout, "the caller is very big")
+	}
+	testkit.Contains(t, d.Run("optbuild", "report").Stdout, "Failed expectations")
+}
+
+func TestExpectationOnADependency(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- optbuild.toml --
+[functions]
+"unicode/utf8.RuneLen" = { expect = ["inline"] }
+"unicode/utf8.Valid"   = { expect = ["inlinable"] }
+-- p.go --
+package p
+
+import "unicode/utf8"
+
+func F(r rune) int { return utf8.RuneLen(r) }
+`)
+	if got := findings(d, 3); len(got) != 1 || !strings.HasSuffix(got[0], " inlinable unicode/utf8.Valid") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestDirectives(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p.go --
+package p
+
+var sink any
+
+//gcassert:inline
+func small(x int) int { return x * x }
+
+//gcassert:inline
+func large(x int) int { `+padding(20)+`return x }
+
+func each(yield func(int) bool) { _ = yield(1) && yield(2) }
+
+func F(s []int, f func()) (t int) {
+	t += small(t) //gcassert:inline
+	//optbuild:expect inline
+	t += large(t)
+	f() //optbuild:expect inline
+	for i := range s {
+		t += s[i] //gcassert:bce
+	}
+	t += s[t] //gcassert:bce
+	a := t    //gcassert:noescape
+	b := t    //gcassert:noescape
+	sink = &b
+	for i := range each {
+		t += small(a) //optbuild:expect inline no-bounds-checks
+		t += s[i]     //optbuild:expect no-bounds-checks
+	}
+	return t
+}
+
+//line gen.y:100
+func G(s []int) int {
+	return s[0] //gcassert:bce
+}
+`)
+	const f = " example.com/app.F"
+	equal(t, findings(d, 3),
+		"p.go:16 inline"+f, "p.go:17 inline"+f, "p.go:21 no-bounds-checks"+f, "p.go:23 no-escape"+f, "p.go:27 no-bounds-checks"+f,
+		"gen.y:101 no-bounds-checks example.com/app.G", "p.go:9 inline example.com/app.large")
+}
+
+func TestStaleRules(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, expected+`
+-- tool/tool.go --
+package tool
+
+func Run() {}
+-- optbuild.toml --
+[functions]
+"./tool.Rnu" = { inline = "never" }
+"./gone.F"   = { inline = "never" }
+"./lib.Heap" = { expect = ["no-escape"] }
+
+[profile.debug.functions]
+"./lib.Smal" = { inline = "never" }
+`)
+	equal(t, findings(d, 3, "./lib"), "optbuild.toml:2 stale-rule", "optbuild.toml:3 stale-rule", "optbuild.toml:7 stale-rule", "lib/lib.go:11 no-escape lib.Heap")
+	testkit.Contains(t, d.Expect(3, "optbuild", "check").Stdout, "optbuild.toml:2: stale-rule: package ./tool has no function Rnu; did you mean ./tool.Run?")
+
+	// A policy that cannot be read is no finding.
+	d.Write("optbuild.toml", "[functions]\n\"./lib.Small\" = { expct = [\"inline\"] }\n")
+	d.Expect(2, "optbuild", "check")
+}
+
+func TestBaseline(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p/p.go --
+package p
+
+func add(x int) int { return x + 1 }
+
+func F(s []int, x int) int { return add(x) + len(s) }
+
+func G(x int) *int { return nil }
+-- q/q.go --
+package q
+
+func H() {}
+`)
+	check := func(code int, args ...string) testkit.Result {
+		t.Helper()
+		return d.Expect(code, "optbuild", append([]string{"check", "--baseline", "base.json"}, args...)...)
+	}
+	oneLine(t, check(1), "base.json", "--update")
+	d.Expect(2, "optbuild", "check", "--update")
+	check(0, "--update")
+	recorded := d.Read("base.json")
+
+	// Neither moved lines nor a run on one package change the file.
+	d.Write("p/p.go", "// Moved.\n\n"+d.Read("p/p.go"))
+	check(0)
+	if check(0, "--update", "./p"); d.Read("base.json") != recorded {
+		t.Errorf("got\n%s\nwant\n%s", d.Read("base.json"), recorded)
+	}
+	oneLine(t, check(1, "-tags", "extra"), "base.json", "tags none, and this build has extra")
+
+	d.Write("p/p.go", "package p\n\nfunc add(x int) int { "+padding(20)+"return x }\n\nfunc F(s []int, x int) int { return add(x) + s[0] }\n\nfunc G(x int) *int { return &x }\n")
+	want := []string{"p/p.go:5 lost-inlining p.F", "p/p.go:5 new-bounds-check p.F", "p/p.go:7 new-escape p.G", "p/p.go:3 lost-inlining p.add"}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(recorded)
+	for _, saved := range []string{recorded, "\ufeff" + strings.ReplaceAll(recorded, "\n", "\r\n"), utf16} {
+		d.Write("base.json", saved)
+		equal(t, findings(d, 3, "--baseline", "base.json"), want...)
+	}
+
+	d.Write("base.json", recorded[:len(recorded)/2])
+	oneLine(t, check(1), "base.json:", "not a valid baseline")
+	check(0, "--update")
+	check(0)
+
+	// A build that fails leaves the file as it was.
+	recorded = d.Read("base.json")
+	d.Write("q/q.go", "package q\n\nfunc H() { undefined() }\n")
+	if check(1, "--update"); d.Read("base.json") != recorded {
+		t.Error("the baseline changed")
+	}
+}
