@@ -107,11 +107,14 @@ func spelled(f source.Func) string {
 	return fn.LocalName()
 }
 
-// Shown returns what the compiler calls a physical line of a Go file.
-func Shown(file string, text []byte, line int) report.Position {
-	p := scanFile(file, text, namer{}).shown(report.Position{File: file, Line: line})
-	p.File = filepath.FromSlash(p.File)
-	return p
+// Lines returns a function that tells what the compiler calls a physical line of a Go file.
+func Lines(file string, text []byte) func(line int) report.Position {
+	f := scanFile(file, text, namer{})
+	return func(line int) report.Position {
+		p := f.shown(report.Position{File: file, Line: line})
+		p.File = filepath.FromSlash(p.File)
+		return p
+	}
 }
 
 // shown applies the file's //line directives to a physical position.

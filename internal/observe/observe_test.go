@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/optbuild/optbuild/internal/testkit"
 	"github.com/optbuild/optbuild/report"
 )
 
@@ -49,29 +50,9 @@ func TestUnknownLinesAreKept(t *testing.T) {
 	}
 }
 
-// fill gives every field a value, so that one which the codec lacks is noticed.
-func fill(v reflect.Value, next *int) {
-	switch *next++; v.Kind() {
-	case reflect.Bool:
-		v.SetBool(true)
-	case reflect.Int:
-		v.SetInt(int64(*next))
-	case reflect.String:
-		v.SetString(strings.Repeat("/x", *next%7+1))
-	case reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 2, 2))
-		fill(v.Index(0), next)
-		fill(v.Index(1), next)
-	case reflect.Struct:
-		for _, field := range v.Fields() {
-			fill(field, next)
-		}
-	}
-}
-
 func TestReplay(t *testing.T) {
 	facts := new(report.Compilation)
-	fill(reflect.ValueOf(facts).Elem(), new(0))
+	testkit.Fill(facts)
 	digest := string(encode("p [m]", facts))
 
 	var other bytes.Buffer

@@ -135,16 +135,10 @@ func TestReport(t *testing.T) {
 		}
 	})
 	t.Run("schema", func(t *testing.T) {
-		docs := (&testkit.Dir{T: t, Path: testkit.Root()}).Read("docs/report.schema.json")
-		compiler := jsonschema.NewCompiler()
-		schema, err := jsonschema.UnmarshalJSON(strings.NewReader(docs))
-		if err != nil || compiler.AddResource("report.schema.json", schema) != nil {
-			t.Fatal(err)
-		}
 		d.Write("lib/more.go", "package lib\n\n//optbuild:expect no-escape\nfunc Box[T any](v T) *T { return &v }\n\nvar _ = Box(1)\n")
 		document, err := jsonschema.UnmarshalJSON(strings.NewReader(d.Run("optbuild", "report", "--format", "json").Stdout))
 		if err == nil {
-			err = compiler.MustCompile("report.schema.json").Validate(document)
+			err = jsonschema.NewCompiler().MustCompile("../../../docs/report.schema.json").Validate(document)
 		}
 		if err != nil {
 			t.Error(err)

@@ -1,0 +1,128 @@
+package audit
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/observe"
+	"github.com/optbuild/optbuild/report"
+)
+
+// A policy tells a report what a plan decided.
+type policy struct {
+	plan     *buildflags.Plan
+	packages map[string]*buildflags.Package
+}
+
+func newPolicy(plan *buildflags.Plan) policy {
+	p := policy{plan, map[string]*buildflags.Package{}}
+	for _, pkg := range plan.Build.Packages {
+		if !pkg.Outside {
+			p.packages[pkg.ImportPath] = pkg
+		}
+	}
+	return p
+}
+
+func (p policy) decision(s report.Symbol) *buildflags.Decision {
+	return p.plan.Decision(p.packages[s.Package], s.Declared())
+}
+
+func describe(rule *config.Rule) *report.Rule {
+	if rule == nil {
+		return nil
+	}
+	return &report.Rule{Origin: rule.Origin.String(), Target: rule.Target.Text, Settings: rule.String(), Reason: rule.Reason}
+}
+
+func (p policy) governance(s report.Symbol) (g report.Governance) {
+	d := p.decision(s)
+	for _, m := range d.Matches {
+		if slices.ContainsFunc(m.Outcomes, func(o buildflags.Outcome) bool { return o.Fate == buildflags.Won }) {
+			g.Rules = append(g.Rules, *describe(m.Rule))
+		}
+		if i := slices.IndexFunc(m.Outcomes, func(o buildflags.Outcome) bool { return o.Fate == buildflags.Skipped }); i >= 0 {
+			g.Skipped = append(g.Skipped, report.Skip{Rule: m.Rule.Origin.String(), Reason: m.Outcomes[i].Why})
+		}
+	}
+	t := d.Treatment
+	if t.Unoptimized {
+		g.Unoptimized = describe(d.Winner(config.SetOptimize))
+	}
+	if g.NoInlining = g.Unoptimized; t.NoInlining && !t.Unoptimized {
+		g.NoInlining = describe(p.plan.Decision(p.packages[s.Package], "").Winner(config.SetInline))
+	}
+	if t.Sealed {
+		g.Sealed = describe(d.Deciding())
+	}
+	if t.Force != "" {
+		g.Forced = describe(d.Winner(config.SetInline))
+	}
+	g.KeepsCalls = describe(d.Winner(config.SetNoinlineCalls))
+	for _, callee := range t.KeepCalls {
+		g.KeptCalls = append(g.KeptCalls, report.Symbol(callee))
+	}
+	g.HidesBoundsChecks = slices.Contains(t.Disable, "check_bce")
+	return g
+}
+
+// matches returns every rule that names a function, with what became of its settings.
+func (p policy) matches(s report.Symbol) (matches []report.Match) {
+	for _, m := range p.decision(s).Matches {
+		match := report.Match{Rule: *describe(m.Rule)}
+		for _, o := range m.Outcomes {
+			verdict := map[buildflags.Fate]string{buildflags.Won: "holds", buildflags.Overruled: "is overruled, as ", buildflags.Skipped: "is skipped: "}[o.Fate]
+			match.Outcome = append(match.Outcome, fmt.Sprintf("%s %s%s", o.Setting, verdict, o.Why))
+		}
+		matches = append(matches, match)
+	}
+	return matches
+}
+
+// expectations returns the claims about a package's functions and their lines.
+func (p policy) expectations(pkg *buildflags.Package) ([]report.Expectation, error) {
+	if pkg == nil || pkg.Source == nil {
+		return nil, nil
+	}
+	var all []report.Expectation
+	symbol := func(fn *buildflags.Function) report.Symbol { return report.Symbol{Package: pkg.ImportPath, Name: fn.LocalName()} }
+	// The variable initializers have no declaration.
+	functions := append([]buildflags.Function{{Name: "init"}}, pkg.Source.Functions...)
+	for i, fn := range functions {
+		if fn.Excluded || fn.Name == "init" && i > 0 {
+			continue
+		}
+		for _, m := range p.plan.Decision(pkg, fn.Name).Matches {
+			if !slices.Contains(m.Outcomes, buildflags.Outcome{Setting: config.SetExpect, Fate: buildflags.Won}) {
+				continue
+			}
+			for _, claim := range m.Rule.Expect {
+				// Every package has initializers, which a wildcard hardly means.
+				if i > 0 || !m.Rule.Target.Readings[0].Wild() {
+					all = append(all, report.Expectation{Function: symbol(&fn), Claim: claim, Origin: m.Rule.Origin.String()})
+				}
+			}
+		}
+	}
+
+	lines := map[string]func(int) report.Position{}
+	for _, e := range pkg.Source.Expectations {
+		if lines[e.File] == nil {
+			text, err := os.ReadFile(e.File)
+			if err != nil {
+				return nil, err
+			}
+			lines[e.File] = observe.Lines(e.File, text)
+		}
+		holder := max(slices.IndexFunc(functions, func(fn buildflags.Function) bool {
+			return fn.File == e.File && fn.Line <= e.Line && e.Line <= fn.EndLine
+		}), 0)
+		for _, claim := range e.Expect {
+			all = append(all, report.Expectation{Function: symbol(&functions[holder]), Line: lines[e.File](e.Line), Claim: claim, Origin: e.Origin.String()})
+		}
+	}
+	return all, nil
+}
