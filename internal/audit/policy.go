@@ -101,7 +101,7 @@ func (p policy) expectations(pkg *buildflags.Package) ([]report.Expectation, err
 			}
 			for _, claim := range m.Rule.Expect {
 				// Every package has initializers, which a wildcard hardly means.
-				if i > 0 || !m.Rule.Target.Readings[0].Wild() {
+				if i > 0 || !slices.ContainsFunc(m.Rule.Target.Readings, config.Reading.Wild) {
 					all = append(all, report.Expectation{Function: symbol(&fn), Claim: claim, Origin: m.Rule.Origin.String()})
 				}
 			}
