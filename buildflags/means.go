@@ -37,7 +37,7 @@ func (pl *planner) chooseMeans() error {
 		unit, stock := pl.unit(g, raw, imported)
 		governed := unit.Hooked || len(unit.Packages)+len(stock)+len(whole.Gcflags) > 0
 		changed = changed || governed
-		unit.Observe = pl.opts.Observe && p.Named
+		unit.Observe = pl.opts.Observe[p]
 		flags := slices.Concat(raw, stock)
 		if unit.Hooked || unit.Observe || len(unit.Packages) > 0 {
 			marker := hash(pl.opts.ShimVersion, selection.Encode(unit), imported.hash)

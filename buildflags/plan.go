@@ -16,8 +16,8 @@ import (
 type Options struct {
 	// ShimVersion identifies what the shim does with a marker. It is hashed into each one.
 	ShimVersion string
-	// Observe asks for a report's facts about the named packages.
-	Observe bool
+	// Observe asks for a report's facts about some packages.
+	Observe map[*Package]bool
 	// Debug tells Delve of the policy's unoptimized functions too, not only the command line's.
 	Debug bool
 	// Strict also checks the names of functions outside the build.

@@ -3,6 +3,7 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/optbuild/optbuild/internal/build"
 	"github.com/optbuild/optbuild/internal/goargs"
 )
 
@@ -17,8 +18,14 @@ func newGoVerb(verb, operands, short string) *cobra.Command {
 		Short: short,
 		Long:  short + `. It takes all that "go ` + verb + `" does; see "go help ` + verb + `".`,
 	}
+	summary := c.Flags().Bool("report", false, "first print the inlining summary on standard error")
 	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
-		project, err := openProject(c, inv)
+		opts := buildOptions(c)
+		if *summary {
+			opts.Notify = withoutRepeats(opts.Notify)
+			printSummary(c, inv, opts)
+		}
+		project, err := build.Open(c.Context(), inv, opts)
 		if err != nil {
 			return err
 		}

@@ -58,9 +58,12 @@ vet, mod or version, is handed to go unchanged.`,
 		newGoVerb("install", "[packages]", "Compile and install packages under the policy"),
 		newGoVerb("run", "package [arguments]", "Compile and run a program under the policy"),
 		newGoVerb("test", "[packages] [test flags]", "Test packages under the policy"),
+		newCheck(),
 		newExec(),
+		newExplain(),
 		newFlags(),
 		newInit(),
+		newReport(),
 		newVerify(),
 	)
 	return root

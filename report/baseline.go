@@ -51,7 +51,7 @@ func NewBaseline(r *Report) *Baseline {
 	for _, f := range r.compiledFunctions() {
 		entry := x.entry(f)
 		maps.DeleteFunc(entry.Calls, func(callee string, _ int) bool { return entry.Inlines[callee] == 0 })
-		b.Packages[f.Package][f.symbol().Name] = entry
+		b.Packages[f.Package][f.Symbol().Name] = entry
 	}
 	return b
 }
@@ -169,7 +169,7 @@ func (b *Baseline) Compare(r *Report) (findings []Finding, unknown int, err erro
 	}
 	x := r.index()
 	for _, f := range r.compiledFunctions() {
-		if was, ok := b.Packages[f.Package][f.symbol().Name]; ok {
+		if was, ok := b.Packages[f.Package][f.Symbol().Name]; ok {
 			findings = append(findings, x.regressions(f, was)...)
 		} else {
 			unknown++
@@ -200,14 +200,14 @@ func (x *index) regressions(f *Function, was BaselineEntry) (findings []Finding)
 	if escapes := x.escapes[f.id()]; len(escapes) > before {
 		for _, n := range escapes {
 			if now.Escapes[escapeKey(n)] > was.Escapes[escapeKey(n)] {
-				add(FindingNewEscape, n.Position, "%s has %s, up from %d: %s", f.Name, count(len(escapes), "escape"), before, n.Message)
+				add(FindingNewEscape, n.Position, "%s has %s, up from %d: %s", f.Name, Count(len(escapes), "escape"), before, n.Message)
 			}
 		}
 	}
 	if now.BoundsChecks > was.BoundsChecks {
 		// Nothing tells which of them are the new ones.
 		for _, n := range x.boundsChecks[f.id()] {
-			add(FindingNewBoundsCheck, n.Position, "%s has %s, up from %d", f.Name, count(now.BoundsChecks, "bounds check"), was.BoundsChecks)
+			add(FindingNewBoundsCheck, n.Position, "%s has %s, up from %d", f.Name, Count(now.BoundsChecks, "bounds check"), was.BoundsChecks)
 		}
 	}
 	return findings

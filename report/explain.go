@@ -16,11 +16,30 @@ type Match struct {
 	Outcome []string
 }
 
-// WriteExplanation writes all that the report says of one of its functions: the
-// rules that match it, its cost, each call to it and in it, its escapes and
-// bounds checks, and what would change the outcome.
-func WriteExplanation(w io.Writer, r *Report, f *Function, matches []Match, style Style) error {
+// A Subject is one of a report's functions, with every rule that matches it.
+type Subject struct {
+	*Function
+	Matches []Match
+}
+
+// WriteExplanation writes all that the report says of each function: the rules
+// that match it, its cost, each call to it and in it, its escapes and bounds
+// checks, and what would change the outcome.
+func WriteExplanation(w io.Writer, r *Report, subjects []Subject, style Style) error {
 	p, x := newPrinter(w, style), r.index()
+	for _, s := range subjects {
+		if p.started {
+			p.line()
+		}
+		p.standing(s.Function, s.Matches)
+		p.calls(x, s.Function, len(r.Packages))
+		p.consequences(r, x, s.Function)
+	}
+	return p.out.Flush()
+}
+
+// standing writes what the rules and the inliner say of a function.
+func (p *printer) standing(f *Function, matches []Match) {
 	p.line(cell{f.Name, color.Bold}, faint(Position{File: f.File, Line: f.Line}.where()))
 	if !f.Optimized {
 		p.line(poor("  not optimized"))
@@ -54,21 +73,25 @@ func WriteExplanation(w io.Writer, r *Report, f *Function, matches []Match, styl
 		}
 	}
 	p.table(shapes)
+}
 
+func (p *printer) calls(x *index, f *Function, packages int) {
 	to := table{title: fmt.Sprintf("Calls to it: %d inlined, %d not", f.Inlined, f.NotInlined)}
 	for _, c := range x.to[f.id()] {
 		to.add(faint(c.where()), plain(strings.TrimSuffix(c.Caller+" → "+c.route(), " → "+c.Callee)), c.outcome())
 	}
 	if p.table(to); len(to.rows) == 0 {
 		p.heading("Calls to it")
-		p.line(plain("  no direct call in " + count(len(r.Packages), "package")))
+		p.line(plain("  no direct call in " + Count(packages, "package")))
 	}
 	from := table{title: "Calls in it"}
 	for _, c := range x.from[f.id()] {
 		from.add(faint(c.where()), plain(c.route()), c.outcome())
 	}
 	p.table(from)
+}
 
+func (p *printer) consequences(r *Report, x *index, f *Function) {
 	p.notes("Escapes", x.escapes[f.id()])
 	p.notes("Bounds checks", x.boundsChecks[f.id()])
 	p.notes("Devirtualized", byFunction(r.Devirtualized)[f.id()])
@@ -86,7 +109,6 @@ func WriteExplanation(w io.Writer, r *Report, f *Function, matches []Match, styl
 		changes.add(plain(advice))
 	}
 	p.table(changes)
-	return p.out.Flush()
 }
 
 func (p *printer) notes(title string, notes []*Note) {

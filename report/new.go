@@ -175,11 +175,13 @@ func (b *builder) addFunctions() {
 
 	b.functions = make(map[Symbol]*Function, len(b.r.Functions))
 	for i := range b.r.Functions {
-		b.functions[b.r.Functions[i].symbol().key()] = &b.r.Functions[i]
+		b.functions[b.r.Functions[i].Symbol().key()] = &b.r.Functions[i]
 	}
 }
 
-func (f *Function) symbol() Symbol {
+// Symbol returns the function with its import path, which the Name of one in a
+// main package lacks.
+func (f *Function) Symbol() Symbol {
 	s, _ := ParseSymbol(f.Name)
 	return Symbol{f.Package, s.Name}
 }

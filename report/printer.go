@@ -129,7 +129,8 @@ func number(n int) string {
 	return digits
 }
 
-func count(n int, noun string) string {
+// Count words a number of things, such as "1 call" or "1,024 calls".
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

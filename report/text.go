@@ -98,15 +98,15 @@ func (r *Report) writeTotals(p *printer) {
 			stayed++
 		}
 	}
-	title := fmt.Sprintf("%s in %s, %s", count(len(r.Functions), "function"), count(len(r.Packages), "package"), r.Toolchain)
+	title := fmt.Sprintf("%s in %s, %s", Count(len(r.Functions), "function"), Count(len(r.Packages), "package"), r.Toolchain)
 	if len(r.Tags) > 0 {
 		title += ", tags " + strings.Join(r.Tags, ",")
 	}
 	p.heading(title)
-	p.line(plain(fmt.Sprintf("  %s inlinable;", number(inlinable))), good(count(inlined, "call")+" inlined,"), poor(number(stayed)+" not inlined"))
-	rest := fmt.Sprintf("  %s, %s, %s devirtualized", count(len(r.Escapes), "heap escape"), count(len(r.BoundsChecks), "bounds check"), count(len(r.Devirtualized), "call"))
+	p.line(plain(fmt.Sprintf("  %s inlinable;", number(inlinable))), good(Count(inlined, "call")+" inlined,"), poor(number(stayed)+" not inlined"))
+	rest := fmt.Sprintf("  %s, %s, %s devirtualized", Count(len(r.Escapes), "heap escape"), Count(len(r.BoundsChecks), "bounds check"), Count(len(r.Devirtualized), "call"))
 	if slices.ContainsFunc(r.Packages, func(p Package) bool { return p.PGO }) {
-		rest += ", " + count(len(r.PGO), "decision") + " by PGO"
+		rest += ", " + Count(len(r.PGO), "decision") + " by PGO"
 	}
 	p.line(plain(rest))
 }
@@ -203,15 +203,15 @@ func (f *Function) fate() cell {
 	text := "not inlined: " + f.whyNot()
 	switch {
 	case !f.Optimized:
-		text = "not optimized, " + count(f.NotInlined, "call")
+		text = "not optimized, " + Count(f.NotInlined, "call")
 	case f.sealed:
-		text = "not inlined, " + count(f.NotInlined, "call")
+		text = "not inlined, " + Count(f.NotInlined, "call")
 	case f.Inlinable && calls == 0:
 		return plain(fmt.Sprintf("inlinable at cost %d, no direct call", f.Cost))
 	case f.Inlinable && f.NotInlined == 0:
-		return good(fmt.Sprintf("inlined at %s, cost %d", count(f.Inlined, "call"), f.Cost))
+		return good(fmt.Sprintf("inlined at %s, cost %d", Count(f.Inlined, "call"), f.Cost))
 	case f.Inlined > 0 || f.Inlinable:
-		text = fmt.Sprintf("inlined at %d of %s, cost %d", f.Inlined, count(calls, "call"), f.Cost)
+		text = fmt.Sprintf("inlined at %d of %s, cost %d", f.Inlined, Count(calls, "call"), f.Cost)
 	}
 	return poor(text)
 }
@@ -219,7 +219,7 @@ func (f *Function) fate() cell {
 func (r *Report) ruleTable() table {
 	t, reach := table{title: "Rules"}, r.reach()
 	for _, rule := range r.Rules {
-		t.add(faint(rule.Origin), plain(rule.Target), plain(rule.Settings), plain(count(reach[rule.Origin], "function")), faint(rule.Reason))
+		t.add(faint(rule.Origin), plain(rule.Target), plain(rule.Settings), plain(Count(reach[rule.Origin], "function")), faint(rule.Reason))
 	}
 	return t
 }
@@ -253,7 +253,7 @@ func (r *Report) mostInlined() table {
 func (r *Report) nearMissTable() table {
 	t := table{title: "Near misses"}
 	for _, m := range r.NearMisses {
-		t.add(plain(m.Function), poor(fmt.Sprintf("cost %d, %d over", m.Cost, m.Cost-m.Budget)), plain(count(m.Calls, "call")), faint(m.where()))
+		t.add(plain(m.Function), poor(fmt.Sprintf("cost %d, %d over", m.Cost, m.Cost-m.Budget)), plain(Count(m.Calls, "call")), faint(m.where()))
 	}
 	return t
 }

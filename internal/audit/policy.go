@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/optbuild/optbuild/buildflags"
@@ -83,12 +82,14 @@ func (p policy) matches(s report.Symbol) (matches []report.Match) {
 }
 
 // expectations returns the claims about a package's functions and their lines.
-func (p policy) expectations(pkg *buildflags.Package) ([]report.Expectation, error) {
-	if pkg == nil || pkg.Source == nil {
+func (p policy) expectations(pkg *buildflags.Package, read report.ReadFile) ([]report.Expectation, error) {
+	if pkg.Source == nil {
 		return nil, nil
 	}
 	var all []report.Expectation
-	symbol := func(fn *buildflags.Function) report.Symbol { return report.Symbol{Package: pkg.ImportPath, Name: fn.LocalName()} }
+	symbol := func(fn *buildflags.Function) report.Symbol {
+		return report.Symbol{Package: pkg.ImportPath, Name: fn.LocalName()}
+	}
 	// The variable initializers have no declaration.
 	functions := append([]buildflags.Function{{Name: "init"}}, pkg.Source.Functions...)
 	for i, fn := range functions {
@@ -111,7 +112,7 @@ func (p policy) expectations(pkg *buildflags.Package) ([]report.Expectation, err
 	lines := map[string]func(int) report.Position{}
 	for _, e := range pkg.Source.Expectations {
 		if lines[e.File] == nil {
-			text, err := os.ReadFile(e.File)
+			text, err := read(e.File)
 			if err != nil {
 				return nil, err
 			}

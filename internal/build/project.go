@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -109,8 +110,7 @@ func (p *Project) Load(ctx context.Context) error {
 // Plan plans the build under the rules in force and the extra ones. If the
 // error is a config.Mistakes, the plan stands for the rules that are right.
 //
-// With Observe, the named packages have their Source. With Strict, the names in
-// all profiles are checked.
+// With Strict, the names in all profiles are checked.
 func (p *Project) Plan(ctx context.Context, opts buildflags.Options, extra ...config.Rule) (*buildflags.Plan, error) {
 	if err := p.Load(ctx); err != nil {
 		return nil, err
@@ -122,9 +122,7 @@ func (p *Project) Plan(ctx context.Context, opts buildflags.Options, extra ...co
 			return rule.Profile == "" || slices.Contains(p.opts.Profiles, rule.Profile)
 		})
 	}
-	if opts.Observe {
-		p.Program.ReadSource(p.Named()...)
-	}
+	p.Program.ReadSource(slices.Collect(maps.Keys(opts.Observe))...)
 	rules := slices.Concat(p.Rules, extra)
 	if err := p.Program.Prepare(ctx, slices.Concat(rules, opts.Idle), p.policyDir(), opts.Strict); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func (p *Program) describe(listed *packages.Package, realRoots map[string]string
 	root := listed.Dir
 	switch module := listed.Module; {
 	case strings.HasPrefix(pkg.ImportPath, "command-line-arguments"):
-		pkg.MainModule, pkg.Alias = true, importPathOf(pkg.Dir)
+		pkg.MainModule, pkg.Alias = true, ImportPathOf(pkg.Dir)
 	case module != nil:
 		pkg.MainModule = module.Main
 		if within(module.Dir, pkg.Dir) {

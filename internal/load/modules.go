@@ -69,8 +69,8 @@ func moduleOf(dir string) (root, path string) {
 	return "", ""
 }
 
-// importPathOf returns the import path of a folder, or "" outside a module.
-func importPathOf(dir string) string {
+// ImportPathOf returns the import path of a folder, or "" outside a module.
+func ImportPathOf(dir string) string {
 	root, module := moduleOf(dir)
 	if root == "" {
 		return ""

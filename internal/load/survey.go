@@ -69,6 +69,6 @@ func packageIn(dir string, entries []os.DirEntry) []*buildflags.Package {
 	if name == "" {
 		return nil
 	}
-	pkg := &buildflags.Package{ImportPath: cmp.Or(importPathOf(dir), name), Name: name, Dir: dir, MainModule: true, Outside: true}
+	pkg := &buildflags.Package{ImportPath: cmp.Or(ImportPathOf(dir), name), Name: name, Dir: dir, MainModule: true, Outside: true}
 	return []*buildflags.Package{pkg, testsOf(pkg)}
 }

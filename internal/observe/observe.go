@@ -5,41 +5,37 @@ package observe
 
 import (
 	"bufio"
-	"bytes"
+	"embed"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 
+	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/report"
 )
 
-// Version changes with the digest's form or meaning. It is part of go's cache key.
-const Version = "2"
+// Version changes with the digest's form or meaning. It is part of go's cache
+// key, and so is Code, which covers all such changes inside this package.
+const Version = "3"
+
+// Code is the source that makes a digest.
+//
+//go:embed codec.go diagnostics.go file.go inlined.go listing.go observe.go optlog.go position.go remaining.go unit.go
+var Code embed.FS
 
 // A Compile is one successful run of the compiler.
 type Compile struct {
 	// ImportPath is the package as TOOLEXEC_IMPORTPATH describes it.
 	ImportPath string
-	// Args holds the compiler's arguments as run, response files expanded.
-	Args  []string
-	Files []File
-	// Object is the file that -o names.
-	Object string
+	Flags      goargs.CompilerFlags
+	// Files holds the source files that the compiler read.
+	Files []string
 	// TmpDir is the folder that was given to Flags.
 	TmpDir string
 	// Output is what the compiler printed, on both streams.
-	Output []byte
-}
-
-// A File is a source file of a Compile.
-type File struct {
-	// Path is the file that the compiler read. Original is the one that go
-	// named, which differs if the shim made a copy.
-	Path, Original string
+	Output io.Reader
 }
 
 // Flags returns the flags that make the compiler tell what Digest needs. They
@@ -56,24 +52,24 @@ func logDir(tmpDir string) string { return filepath.Join(tmpDir, "optlog") }
 // Digest returns what the shim prints in place of the compiler's output: one
 // line, encoded so that go finds no folder in it to rewrite.
 func Digest(c Compile) ([]byte, error) {
-	u, err := readCompile(c, bytes.NewReader(c.Output))
+	u, err := readCompile(c)
 	if err != nil {
 		return nil, fmt.Errorf("observing %s: %w", c.ImportPath, err)
 	}
 	return encode(c.ImportPath, u.compilation()), nil
 }
 
-func readCompile(c Compile, output io.Reader) (*unit, error) {
-	names := namer{rewrites: flagValue(c.Args, "trimpath"), goroot: filepath.ToSlash(os.Getenv("GOROOT"))}
+func readCompile(c Compile) (*unit, error) {
+	names := namer{rewrites: c.Flags.Value("trimpath"), goroot: filepath.ToSlash(os.Getenv("GOROOT"))}
 
 	u := &unit{
 		facts: report.Compilation{
 			Package:     withoutVariant(c.ImportPath),
-			NoInlining:  flagCount(c.Args, "l") == 1,
-			Unoptimized: flagCount(c.Args, "N") > 0,
-			PGO:         flagValue(c.Args, "pgoprofile") != "",
+			NoInlining:  c.Flags.Uninlined(),
+			Unoptimized: c.Flags.Unoptimized(),
+			PGO:         c.Flags.Value("pgoprofile") != "",
 		},
-		linkPath: flagValue(c.Args, "p"),
+		linkPath: c.Flags.Value("p"),
 		files:    map[string]*sourceFile{},
 		code:     listing{names: names, innermost: map[instructionKey]position{}},
 		said: diagnostics{
@@ -82,14 +78,14 @@ func readCompile(c Compile, output io.Reader) (*unit, error) {
 		},
 	}
 	for _, file := range c.Files {
-		text, err := os.ReadFile(file.Path)
+		text, err := os.ReadFile(file)
 		if err != nil {
 			return nil, err
 		}
-		name := names.onDisk(file.Path)
+		name := names.onDisk(file)
 		u.files[name] = scanFile(name, text, names)
 	}
-	lines := lineScanner(output)
+	lines := lineScanner(c.Output)
 	for lines.Scan() {
 		if line := lines.Text(); !u.code.read(line) && !u.said.read(line) {
 			u.facts.Unrecognized = append(u.facts.Unrecognized, line)
@@ -109,32 +105,4 @@ func lineScanner(r io.Reader) *bufio.Scanner {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
 	return lines
-}
-
-// flagValue returns the last value of a compiler flag that takes one.
-func flagValue(args []string, name string) (value string) {
-	for i, arg := range args {
-		if v, ok := strings.CutPrefix(arg, "-"+name+"="); ok {
-			value = v
-		} else if arg == "-"+name && i+1 < len(args) {
-			value = args[i+1]
-		}
-	}
-	return value
-}
-
-// flagCount returns the value of a compiler flag that counts: -l adds one, and -l=n assigns.
-func flagCount(args []string, name string) (count int) {
-	for _, arg := range args {
-		flag, value, _ := strings.Cut(arg, "=")
-		if flag != "-"+name && flag != "--"+name {
-			continue
-		}
-		if value == "" || value == "true" {
-			count++
-		} else {
-			count, _ = strconv.Atoi(value) // "false" is 0
-		}
-	}
-	return count
 }

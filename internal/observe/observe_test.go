@@ -2,8 +2,6 @@ package observe
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -28,14 +26,6 @@ func TestCutPosition(t *testing.T) {
 		got, message, ok := namer{goroot: "/go"}.cutPosition(tt.line)
 		if !ok || got != (position{tt.shown, tt.physical}) || message != "m: 1: 2" {
 			t.Errorf("%s: got %v, %q, %v", tt.line, got, message, ok)
-		}
-	}
-}
-
-func TestFlagCount(t *testing.T) {
-	for args, want := range map[string]int{"-lang=go1.26": 0, "-l": 1, "-l -l": 2, "-l -l -l=1": 1, "--l": 1, "-l -l=false": 0} {
-		if got := flagCount(strings.Fields(args), "l"); got != want {
-			t.Errorf("%s: got %d, want %d", args, got, want)
 		}
 	}
 }
@@ -71,11 +61,8 @@ func TestReplay(t *testing.T) {
 }
 
 func TestPackageWithoutADigestIsAnError(t *testing.T) {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "p.go"), []byte("package p\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
-	_, err := Packages([]*Listed{{ImportPath: "p", Name: "p", Dir: dir, GoFiles: []string{"p.go"}}}, Replay{}, func(*Listed) bool { return true })
+	listed := []*Listed{{ImportPath: "p", Name: "p", GoFiles: []string{"p.go"}}}
+	_, err := Packages(listed, Replay{}, func(string) bool { return true }, func(string) []report.Declaration { return nil })
 	if err == nil || !strings.Contains(err.Error(), "run again with -a") {
 		t.Errorf("got %v", err)
 	}

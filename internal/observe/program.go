@@ -2,13 +2,11 @@ package observe
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/optbuild/optbuild/internal/source"
 	"github.com/optbuild/optbuild/report"
 )
 
@@ -47,13 +45,13 @@ type program struct {
 	byPath        map[string]*Listed
 	byDir         map[string]*Listed
 	byName        map[string][]*Listed
-	declarations  map[string][]report.Declaration
+	declared      func(importPath string) []report.Declaration
 }
 
-// Packages returns the facts about the listed packages that covered selects by
-// import path. It takes over the replay's compilations.
-func Packages(listed []*Listed, replay Replay, covered func(*Listed) bool) ([]report.PackageFacts, error) {
-	g := &program{listed, map[string]*Listed{}, map[string]*Listed{}, map[string]*Listed{}, map[string][]*Listed{}, map[string][]report.Declaration{}}
+// Packages returns the facts about the listed packages that covered selects.
+// It takes over the replay's compilations.
+func Packages(listed []*Listed, replay Replay, covered func(importPath string) bool, declared func(importPath string) []report.Declaration) ([]report.PackageFacts, error) {
+	g := &program{listed, map[string]*Listed{}, map[string]*Listed{}, map[string]*Listed{}, map[string][]*Listed{}, declared}
 	for _, p := range listed {
 		g.byDescription[p.ImportPath] = p
 		if g.byPath[p.Path()] == nil {
@@ -64,15 +62,11 @@ func Packages(listed []*Listed, replay Replay, covered func(*Listed) bool) ([]re
 	done := map[string]bool{}
 	variants := g.variants()
 	for _, p := range listed {
-		if done[p.Path()] || !covered(p) || len(p.GoFiles)+len(p.CgoFiles) == 0 || p.Path() == "unsafe" {
+		if done[p.Path()] || !covered(p.Path()) || len(p.GoFiles)+len(p.CgoFiles) == 0 || p.Path() == "unsafe" {
 			continue
 		}
 		done[p.Path()] = true
-		facts := report.PackageFacts{Path: p.Path(), Name: p.Name, Files: p.files()}
-		var err error
-		if facts.Declarations, err = g.declared(p); err != nil {
-			return nil, err
-		}
+		facts := report.PackageFacts{Path: p.Path(), Name: p.Name, Files: p.files(), Declarations: declared(p.Path())}
 		if variants[p.Path()] == nil {
 			variants[p.Path()] = []*Listed{p}
 		}
@@ -109,24 +103,6 @@ func (g *program) variants() map[string][]*Listed {
 		}
 	}
 	return variants
-}
-
-func (g *program) declared(p *Listed) ([]report.Declaration, error) {
-	declarations, known := g.declarations[p.Path()]
-	if known {
-		return declarations, nil
-	}
-	for _, file := range p.files() {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range source.Scan(text).Funcs {
-			declarations = append(declarations, report.Declaration{Name: spelled(f), File: file, Line: f.Line, EndLine: f.EndLine, NoBody: f.NoBody})
-		}
-	}
-	g.declarations[p.Path()] = declarations
-	return declarations, nil
 }
 
 // complete gives a compilation absolute paths, and every symbol its package.
@@ -233,8 +209,7 @@ func (g *program) qualify(s report.Symbol, from string, home *Listed) report.Sym
 	prefer(func(p *Listed) bool { return p.Path() != home.Path() }) // -m does not qualify those
 	prefer(func(p *Listed) bool { return g.reaches(home, p, map[*Listed]bool{}) })
 	prefer(func(p *Listed) bool {
-		declarations, _ := g.declared(p) // an unreadable package declares nothing
-		return slices.ContainsFunc(declarations, func(d report.Declaration) bool { return d.Name == s.Outer().Name })
+		return slices.ContainsFunc(g.declared(p.Path()), func(d report.Declaration) bool { return d.Name == s.Outer().Name })
 	})
 	if importer := g.byPath[from]; importer != nil {
 		prefer(func(p *Listed) bool {

@@ -195,9 +195,10 @@ func (u *unit) isGenerated(at position) bool {
 	})
 }
 
-// isToolOutput reports whether cgo or cover wrote a file from nothing.
+// isToolOutput reports whether cgo, cover or the shim wrote a file from nothing.
+// Go ignores a user's file whose name begins as theirs do.
 func isToolOutput(name string) bool {
-	return strings.HasPrefix(path.Base(name), "_cgo_") || name == "covervars.go"
+	return strings.HasPrefix(path.Base(name), "_") && strings.HasSuffix(name, ".go") || name == "covervars.go"
 }
 
 func (u *unit) addVerdicts() {

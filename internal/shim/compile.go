@@ -3,6 +3,8 @@ package shim
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"github.com/optbuild/optbuild/internal/compiler"
 	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/observe"
+	"github.com/optbuild/optbuild/internal/process"
 	"github.com/optbuild/optbuild/internal/selection"
 	"github.com/optbuild/optbuild/internal/source"
 )
@@ -28,7 +31,7 @@ type compilation struct {
 	mirror mirror
 
 	flags goargs.CompilerFlags
-	files []observe.File
+	files []string
 	// rewritten is true if the compiler gets other source than go named.
 	rewritten bool
 }
@@ -58,26 +61,50 @@ func (c *call) compile(marker string) error {
 		return err
 	}
 
-	args := slices.Clone(comp.flags)
 	if unit.Observe {
-		args = append(args, observe.Flags(work)...)
+		return comp.observe(described, tool, env)
 	}
-	for _, file := range comp.files {
-		args = append(args, file.Path)
-	}
-	output, err := c.capture(tool, args, env)
-	switch {
-	case err != nil:
+	output, err := c.capture(tool, comp.arguments(), env)
+	if err != nil {
 		return comp.fail(output, err)
-	case unit.Observe:
-		output, err = observe.Digest(observe.Compile{
-			ImportPath: described, Args: args, Files: comp.files, Object: flags.Value("o"), TmpDir: work, Output: output,
-		})
-	default:
-		output = comp.mirror.hide(output)
 	}
-	_, writeErr := c.out.Write(output)
-	return errors.Join(err, writeErr)
+	_, err = c.out.Write(comp.mirror.hide(output))
+	return err
+}
+
+// arguments returns the compiler's command line, with some more flags.
+func (c *compilation) arguments(extra ...string) []string {
+	return slices.Concat([]string(c.flags), extra, c.files)
+}
+
+// observe compiles, and prints a digest in place of the compiler's remarks. They
+// go through a file, as one package's can take a hundred megabytes.
+func (c *compilation) observe(described, tool string, env []string) error {
+	remarks, err := os.Create(filepath.Join(c.work, "remarks"))
+	if err != nil {
+		return err
+	}
+	// Go keeps its folder until the whole build has ended.
+	defer os.RemoveAll(c.work)
+	defer remarks.Close()
+	if err := c.run(tool, c.arguments(observe.Flags(c.work)...), env, remarks); err != nil {
+		if exit, ran := errors.AsType[*process.Exit](err); !ran || exit.Signal != 0 {
+			return err
+		}
+		// Without the remarks, the same compile tells what is wrong.
+		if output, err := c.capture(tool, c.arguments(), env); err != nil {
+			return c.fail(output, err)
+		}
+		return fmt.Errorf("the compiler fails on %s, but only when it is asked for its decisions", c.importPath)
+	}
+	if _, err := remarks.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	digest, err := observe.Digest(observe.Compile{ImportPath: described, Flags: c.flags, Files: c.files, TmpDir: c.work, Output: remarks})
+	if err == nil {
+		_, err = c.out.Write(digest)
+	}
+	return err
 }
 
 // rewrite copies the files that need a //go:noinline, and adds one that refers to the kept functions.
@@ -87,7 +114,7 @@ func (c *compilation) rewrite(paths []string) error {
 	var packageName string
 	var copied []string
 	for _, path := range paths {
-		c.files = append(c.files, observe.File{Path: path, Original: path})
+		c.files = append(c.files, path)
 		// Only under its own name may a file of cgo's hold cgo's pragmas.
 		if len(funcs) == 0 || strings.HasPrefix(filepath.Base(path), "_cgo_") {
 			continue
@@ -103,7 +130,7 @@ func (c *compilation) rewrite(paths []string) error {
 			return funcs[fn.Name].Sealed
 		})
 		if packageName = file.Package; injected != nil {
-			copied, c.files[len(c.files)-1].Path = append(copied, path), c.mirror.of(path)
+			copied, c.files[len(c.files)-1] = append(copied, path), c.mirror.of(path)
 			if err := writeFile(c.mirror.of(path), injected); err != nil {
 				return err
 			}
@@ -117,7 +144,7 @@ func (c *compilation) rewrite(paths []string) error {
 	if len(kept) > 0 {
 		// It comes last, so that the package's own init functions keep their numbers.
 		path := filepath.Join(c.work, keepFile)
-		c.files, trim = append(c.files, observe.File{Path: path, Original: path}), path+"=>"+keepFile+";"+trim
+		c.files, trim = append(c.files, path), path+"=>"+keepFile+";"+trim
 		if err := writeFile(path, keepSource(packageName, kept)); err != nil {
 			return err
 		}

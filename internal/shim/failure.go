@@ -19,7 +19,7 @@ func (c *compilation) fail(output []byte, err error) error {
 	exit, ran := errors.AsType[*process.Exit](err)
 	if refusals := compiler.Refusals(output); len(refusals) > 0 {
 		output = c.nameRules(refusals)
-	} else if ran && exit.Signal == 0 && (c.rewritten || c.unit.Observe) {
+	} else if ran && exit.Signal == 0 && c.rewritten {
 		// Errors in the user's code must read as they do under go, so let go's own command tell them.
 		if plain, plainErr := c.capture(c.tool, c.args, nil); plainErr != nil {
 			output, err = plain, plainErr

@@ -6,6 +6,7 @@
 package shim
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"errors"
@@ -56,7 +57,7 @@ var code embed.FS
 // from another version of optbuild is never taken from go's cache.
 func Version() string {
 	parts := []string{compiler.Version(), observe.Version}
-	for _, files := range []embed.FS{code, source.Code} {
+	for _, files := range []embed.FS{code, source.Code, observe.Code} {
 		entries, _ := files.ReadDir(".") // embedded files are always there
 		for _, entry := range entries {
 			text, _ := fs.ReadFile(files, entry.Name())
@@ -110,9 +111,15 @@ func (c *call) passThrough() error {
 
 // capture runs a tool and returns what it printed. A nil env is the shim's own.
 func (c *call) capture(tool string, args, env []string) ([]byte, error) {
+	var output bytes.Buffer
+	err := c.run(tool, args, env, &output)
+	return output.Bytes(), err
+}
+
+// run runs a tool with both of its streams going to out.
+func (c *call) run(tool string, args, env []string, out io.Writer) error {
 	line := c.commandLine(tool, args)
 	cmd := process.Command(context.Background(), line[0], line[1:]...)
-	cmd.Env = env
-	output, err := cmd.CombinedOutput()
-	return output, process.Outcome(err)
+	cmd.Env, cmd.Stdout, cmd.Stderr = env, out, out
+	return process.Outcome(cmd.Run())
 }

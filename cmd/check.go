@@ -1,0 +1,74 @@
+package cmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/internal/audit"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/ui"
+	"github.com/optbuild/optbuild/report"
+)
+
+func newCheck() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "check [flags] [go flags] [packages]",
+		Short: "Fail on a broken expectation, a stale rule or a regression",
+		Long: `Test every expectation of the policy and the source against what the compiler
+did to the packages, ./... by default, and look for rules that name nothing.
+With --baseline, also look for a lost inlining, a new escape or a new bounds
+check. The exit code is 3 if there is a finding, whatever the format.`,
+		Example: `  optbuild check
+  optbuild check --baseline optbuild.baseline.json --update
+  optbuild check --baseline optbuild.baseline.json --format sarif --output optbuild.sarif`,
+	}
+	out := addOutputFlags(c)
+	baselinePath := c.Flags().String("baseline", "", "compare with the baseline in `FILE`")
+	update := c.Flags().Bool("update", false, "write the baseline instead of comparing with it")
+	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
+		err := out.check()
+		var baseline *report.Baseline
+		switch {
+		case err != nil:
+		case *update && *baselinePath == "":
+			err = usagef("--update needs --baseline FILE")
+		case !*update && *baselinePath != "":
+			baseline, err = audit.ReadBaseline(*baselinePath)
+		}
+		if err != nil {
+			return err
+		}
+		project, err := openAudited(c, inv)
+		if err != nil {
+			return err
+		}
+		defer project.Close()
+		a, err := audit.Run(c.Context(), project, audit.Options{Check: true, Stderr: c.ErrOrStderr()})
+		if err != nil {
+			return err
+		}
+
+		checked := "checked " + report.Count(a.Expectations, "expectation")
+		switch {
+		case *update:
+			err = a.WriteBaseline(*baselinePath)
+			checked = "wrote " + *baselinePath + "; " + checked
+		case baseline != nil:
+			var unknown int
+			unknown, err = a.Compare(baseline, *baselinePath)
+			if checked += " and " + *baselinePath; unknown > 0 {
+				checked += ", which lacks " + report.Count(unknown, "function")
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if err := out.write(c, a, report.WriteFindings); err != nil {
+			return err
+		}
+		ui.Notef(c.ErrOrStderr(), "%s: %s", checked, report.Count(len(a.Report.Findings), "finding"))
+		if len(a.Report.Findings) > 0 {
+			return errFindings
+		}
+		return nil
+	})
+}

@@ -1,0 +1,54 @@
+package cmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/internal/audit"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/report"
+)
+
+func newExplain() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "explain [flags] [go flags] FUNC [packages]",
+		Short: "Show what became of one function, and why",
+		Long: `Show the rules that match a function and which of them won, its cost against the
+budget, each call to it and in it, its escapes and bounds checks, and what would
+change the outcome. Calls are looked for in the packages, ./... by default.`,
+		Example: `  optbuild explain './parse.(*Lexer).next'
+  optbuild explain strings.Cut ./cmd/app`,
+	}
+	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
+		if len(inv.Packages) == 0 {
+			return usagef("explain needs a function, such as ./parse.Next or main.run")
+		}
+		name := inv.Packages[0]
+		inv.Packages = inv.Packages[1:]
+		project, err := openAudited(c, inv)
+		if err != nil {
+			return err
+		}
+		defer project.Close()
+		wanted, err := audit.FindFunctions(c.Context(), project, "explain", []string{name})
+		if err != nil {
+			return err
+		}
+		a, err := audit.Run(c.Context(), project, audit.Options{Also: audit.PackagesOf(wanted), Stderr: c.ErrOrStderr()})
+		if err != nil {
+			return err
+		}
+		var subjects []report.Subject
+		for i := range a.Report.Functions {
+			f := &a.Report.Functions[i]
+			if s := f.Symbol(); wanted[report.Symbol{Package: s.Package, Name: s.Declared()}] {
+				subjects = append(subjects, report.Subject{Function: f, Matches: a.Matches(s)})
+			}
+		}
+		if len(subjects) == 0 {
+			return fmt.Errorf("%s is only variable initializers; see optbuild report --function %[1]s", name)
+		}
+		return report.WriteExplanation(c.OutOrStdout(), a.Report, subjects, styleOf(c.OutOrStdout()))
+	})
+}

@@ -1,0 +1,178 @@
+package cmd
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/audit"
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/process"
+	"github.com/optbuild/optbuild/internal/suggest"
+	"github.com/optbuild/optbuild/report"
+)
+
+func newReport() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "report [flags] [go flags] [packages]",
+		Short: "Show what the compiler inlined, and why not the rest",
+		Long: `Show what the compiler did to the packages, ./... by default: the calls that it
+inlined, why the others stayed, heap escapes, bounds checks and devirtualization.
+The text is a summary; --kind and --function list everything that they select.`,
+		Example: `  optbuild report
+  optbuild report --kind not-inlined,escapes ./parse
+  optbuild report --pprof cpu.pprof
+  optbuild report --format html --output report.html`,
+	}
+	out := addOutputFlags(c)
+	kindNames := c.Flags().StringSlice("kind", nil, "show only these `KINDS`: "+strings.Join(kindChoices(), ", "))
+	functions := c.Flags().StringArray("function", nil, "show only the function `F`, with the calls in it and to it")
+	packages := c.Flags().StringArray("package", nil, "show only the packages that match `P`")
+	pprof := c.Flags().String("pprof", "", "rank by the samples of the profile in `FILE`")
+	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
+		kinds, err := parseKinds(*kindNames)
+		if err := cmp.Or(err, out.check()); err != nil {
+			return err
+		}
+		samples, err := readProfile(*pprof)
+		if err != nil {
+			return err
+		}
+		project, err := openAudited(c, inv)
+		if err != nil {
+			return err
+		}
+		defer project.Close()
+		filter, also, err := newFilter(c, project, *functions, *packages)
+		if err != nil {
+			return err
+		}
+		a, err := audit.Run(c.Context(), project, audit.Options{Also: also, Stderr: c.ErrOrStderr()})
+		if err != nil {
+			return err
+		}
+		if samples != nil {
+			if err := a.Report.Rank(samples); err != nil {
+				return fmt.Errorf("%s: %w", *pprof, err)
+			}
+		}
+		filter.Kinds = kinds
+		a.Report.Keep(filter)
+		return out.write(c, a, func(w io.Writer, r *report.Report, style report.Style) error {
+			if len(kinds)+len(*functions) > 0 {
+				return report.WriteLists(w, r, kinds, style)
+			}
+			return report.WriteText(w, r, style)
+		})
+	})
+}
+
+// openAudited opens the project of a command whose packages are ./... by default.
+func openAudited(c *cobra.Command, inv *goargs.Invocation) (*build.Project, error) {
+	if len(inv.Packages) == 0 {
+		inv.Packages = []string{"./..."}
+	}
+	return openProject(c, inv)
+}
+
+func kindChoices() (names []string) {
+	for _, kind := range report.Kinds() {
+		names = append(names, string(kind))
+	}
+	return append(names, "all")
+}
+
+func parseKinds(names []string) (kinds []report.Kind, err error) {
+	for _, name := range names {
+		switch kind := report.Kind(strings.ToLower(name)); {
+		case kind == "all":
+			kinds = report.Kinds()
+		case slices.Contains(report.Kinds(), kind):
+			kinds = append(kinds, kind)
+		default:
+			return nil, usagef("unknown kind %q; %s", name, suggest.Hint(name, kindChoices()))
+		}
+	}
+	return kinds, nil
+}
+
+func readProfile(path string) (*report.Samples, error) {
+	if path == "" {
+		return nil, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	samples, err := report.ParseProfile(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return samples, nil
+}
+
+// newFilter also returns the packages that it selects from, which must be observed.
+func newFilter(c *cobra.Command, project *build.Project, functions, packages []string) (filter report.Filter, also []string, err error) {
+	wantedFunctions, err := audit.FindFunctions(c.Context(), project, "--function", functions)
+	if err != nil {
+		return filter, nil, err
+	}
+	wantedPackages, err := audit.FindPackages(c.Context(), project, "--package", packages)
+	if err != nil {
+		return filter, nil, err
+	}
+	if len(functions) > 0 {
+		filter.Function = func(s report.Symbol) bool {
+			return wantedFunctions[report.Symbol{Package: s.Package, Name: s.Declared()}]
+		}
+	}
+	if len(packages) > 0 {
+		filter.Package = func(path string) bool { return wantedPackages[report.Symbol{Package: path}] }
+	}
+	return filter, append(audit.PackagesOf(wantedFunctions), audit.PackagesOf(wantedPackages)...), nil
+}
+
+// printSummary is --report. The build follows, and says for itself what is wrong
+// with the policy or the code.
+func printSummary(c *cobra.Command, inv *goargs.Invocation, opts build.Options) {
+	if inv.Versioned() {
+		opts.Notify("--report cannot see into package@version; run it in a checkout of that module")
+		return
+	}
+	project, err := build.Open(c.Context(), &goargs.Invocation{Verb: "report", Flags: inv.Flags.Compiling(), Packages: inv.Packages}, opts)
+	if err != nil {
+		return
+	}
+	defer project.Close()
+	var goSaid bytes.Buffer
+	a, err := audit.Run(c.Context(), project, audit.Options{MainModules: true, Stderr: &goSaid})
+	if err == nil {
+		goSaid.WriteTo(c.ErrOrStderr())
+		err = report.WriteText(c.ErrOrStderr(), a.Report, styleOf(c.ErrOrStderr()))
+	}
+	if exit, ok := errors.AsType[*process.Exit](err); ok {
+		process.Raise(exit.Signal)
+	} else if _, bad := errors.AsType[config.Mistakes](err); err != nil && !bad {
+		opts.Notify("no report: " + err.Error())
+	}
+}
+
+// withoutRepeats lets two projects of one command line share their notices.
+func withoutRepeats(notify func(string)) func(string) {
+	var given sync.Map
+	return func(line string) {
+		if _, repeated := given.LoadOrStore(line, true); !repeated {
+			notify(line)
+		}
+	}
+}
