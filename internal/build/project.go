@@ -139,6 +139,11 @@ func (p *Project) Plan(ctx context.Context, opts buildflags.Options, extra ...co
 	return plan, slices.Concat(p.mistakes, mistakes).Err()
 }
 
+// Targets returns the named packages without their external tests, after Load.
+func (p *Project) Targets() []*buildflags.Package {
+	return slices.DeleteFunc(p.Named(), func(pkg *buildflags.Package) bool { return pkg.TestOf != "" })
+}
+
 // Named returns the packages that the command line names, after Load.
 func (p *Project) Named() []*buildflags.Package {
 	return slices.DeleteFunc(slices.Clone(p.Program.Build.Packages), func(pkg *buildflags.Package) bool { return !pkg.Named })

@@ -1,6 +1,9 @@
 package goargs
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A Flag is one of go's flags, however it was spelt.
 type Flag struct {
@@ -48,6 +51,20 @@ func (fs Flags) Selecting() Flags { return fs.filter(selects) }
 // Compiling returns the flags that decide what the compiler produces. They
 // are the ones to give "go list -export".
 func (fs Flags) Compiling() Flags { return fs.filter(selects | compiles) }
+
+// ForTestBinary returns the flags that go test passes on, as the binary spells them.
+func (fs Flags) ForTestBinary() Flags {
+	passed := fs.filter(forTestBinary)
+	for i := range passed {
+		passed[i].Name = "test." + passed[i].Name
+	}
+	return passed
+}
+
+// Without returns the flags that have another name.
+func (fs Flags) Without(name string) Flags {
+	return slices.DeleteFunc(slices.Clone(fs), func(f Flag) bool { return f.Name == name })
+}
 
 func (fs Flags) filter(mask trait) Flags {
 	var kept Flags

@@ -35,7 +35,13 @@ func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
 
 // Attach runs a child on optbuild's own standard streams, unless it has
 // others, and passes signals on to it. The error is an *Exit if the child failed.
-func Attach(cmd *exec.Cmd) error {
+func Attach(cmd *exec.Cmd) error { return attach(cmd, nil) }
+
+// AttachAtTerminal is Attach for a child that acts on each Ctrl-C, which the
+// terminal sends it already.
+func AttachAtTerminal(cmd *exec.Cmd) error { return attach(cmd, os.Interrupt) }
+
+func attach(cmd *exec.Cmd, withheld os.Signal) error {
 	if cmd.Stdin == nil {
 		cmd.Stdin = os.Stdin
 	}
@@ -61,7 +67,9 @@ func Attach(cmd *exec.Cmd) error {
 	}
 	go func() {
 		for sig := range signals {
-			_ = cmd.Process.Signal(sig) // it may have ended already
+			if sig != withheld {
+				_ = cmd.Process.Signal(sig) // it may have ended already
+			}
 		}
 	}()
 	return Outcome(cmd.Wait())
