@@ -92,7 +92,9 @@ type Step struct {
 	// Doing says what the trial was for.
 	Doing string
 	// Left is how many more trials that takes, if they hold no surprise.
-	Left    int
+	Left int
+	// Again is true if an earlier trial had the same build.
+	Again   bool
 	Symptom Symptom
 }
 

@@ -41,15 +41,15 @@ func (s *session) run(changes []Change, doing string, left int) (e effect, stead
 	if err := errors.Join(s.ctx.Err(), err); err != nil {
 		return 0, false, err
 	}
-	s.Progress(Step{Doing: doing, Left: left, Symptom: result.Symptom})
-
 	if len(s.seen) == 0 {
 		s.answer.Baseline = result
 	}
 	id := fingerprint(changes)
-	if _, ok := s.seen[id]; !ok {
+	_, again := s.seen[id]
+	if !again {
 		s.seen[id] = result.Symptom
 	}
+	s.Progress(Step{Doing: doing, Left: left, Again: again, Symptom: result.Symptom})
 	switch result.Symptom {
 	case Failed, TimedOut, CompilerFailed:
 		if s.answer.Failure.Symptom == Passed {

@@ -1,0 +1,225 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/bisect"
+	"github.com/optbuild/optbuild/internal/blame"
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/load"
+	"github.com/optbuild/optbuild/internal/process"
+	"github.com/optbuild/optbuild/internal/toolchain"
+	"github.com/optbuild/optbuild/internal/trial"
+)
+
+// errInterrupted ends a command that has cleaned up after Ctrl-C.
+var errInterrupted = &process.Exit{Code: 128 + int(syscall.SIGINT), Signal: syscall.SIGINT}
+
+type bisectCommand struct {
+	runner        trial.Runner
+	match, format string
+	in            []string
+	write         bool
+}
+
+func newBisect() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "bisect [flags] build|test|run [go's arguments]",
+		Short: "Find the functions whose optimization decides a failure",
+		Long: `Find the fewest functions whose optimization decides a failure, and the least
+rule that cures it. The failure is an exit code other than 0 from the tests, the
+program or the --check command, or a crash of the compiler.
+
+The exit code is 0 if a function is blamed, and 1 if none is.`,
+		Example: `  optbuild bisect test -run TestDecode ./codec
+  optbuild bisect --write run . input.txt
+  optbuild bisect --check './app | diff - want.txt' build -o app .`,
+		DisableFlagParsing: true,
+	}
+	b := &bisectCommand{}
+	flags := c.Flags()
+	flags.StringVar(&b.runner.Check, "check", "", "let the shell command `CMD` decide; after run or test it reads their output")
+	flags.IntVar(&b.runner.Count, "count", 1, "run each trial `N` times, for a failure that comes only sometimes")
+	flags.DurationVar(&b.runner.Timeout, "timeout", 0, "stop a run after `DURATION`, for a program that hangs")
+	flags.StringVar(&b.match, "match", "", "count a failure only if its output matches `REGEXP`")
+	flags.StringArrayVar(&b.in, "in", nil, "search only the packages that fit `PATTERNS`, separated by commas")
+	flags.BoolVar(&b.write, "write", false, "add the rule to the policy")
+	flags.StringVar(&b.format, "format", "text", "print as `text` or as json")
+	c.RunE = b.run
+	return c
+}
+
+func (b *bisectCommand) run(c *cobra.Command, args []string) error {
+	inv, err := b.parse(c, args)
+	if inv == nil {
+		return err
+	}
+	project, err := openProject(c, inv)
+	if err != nil {
+		return err
+	}
+	defer project.Close()
+	program, err := b.candidates(c.Context(), project)
+	if err != nil {
+		return err
+	}
+	notify := buildOptions(c).Notify
+	b.runner.Project, b.runner.Notify = project, notify
+	answer, err := b.search(c.Context(), program)
+	if err != nil {
+		return err
+	}
+
+	verdict := &blame.Verdict{
+		Answer: answer, Program: program, Build: project.Program.Build, Invocation: inv, Check: b.runner.Check,
+		Environ: os.Environ(), PolicyDir: load.Real(filepath.Dir(project.PolicyPath)),
+	}
+	write := blame.WriteText
+	if b.format == "json" {
+		write = blame.WriteJSON
+	}
+	switch err := write(c.OutOrStdout(), verdict); {
+	case err != nil:
+		return err
+	case answer.Status == bisect.Interrupted:
+		return errInterrupted
+	case answer.Status != bisect.Found:
+		return &process.Exit{Code: exitFailure}
+	case !b.write:
+		return nil
+	}
+	name := load.Relative(project.Dir, project.PolicyPath)
+	if err := verdict.Record(c.Context(), project); err != nil {
+		// Flattened, since it is no fault of the policy as it stands.
+		return fmt.Errorf("%s is left as it was:\n%s", name, err.Error())
+	}
+	notify("added to " + name)
+	return nil
+}
+
+// parse returns the go command to try. It is nil after an error or help.
+func (b *bisectCommand) parse(c *cobra.Command, args []string) (*goargs.Invocation, error) {
+	before, verbs, after := cutVerb(c.Root(), args)
+	verb := strings.Join(verbs, "")
+	inv, err := parseMixed(c, verb, slices.Concat(before, after))
+	switch {
+	case inv == nil:
+		return nil, err
+	case verb != "build" && verb != "test" && verb != "run":
+		return nil, usagef("bisect needs build, test or run, as in: optbuild bisect test -run TestX ./pkg")
+	case len(inv.Unknown) > 0 && verb != "test":
+		return nil, unknownFlag(c, inv.Unknown[0])
+	case verb == "run" && len(inv.Packages) == 0:
+		return nil, usagef("bisect run needs a package, as in: optbuild bisect run .")
+	case inv.Versioned():
+		return nil, usagef("bisect needs the program's module; check it out, and run bisect there")
+	case b.format != "text" && b.format != "json":
+		return nil, usagef("unknown format %q; use text or json", b.format)
+	case b.runner.Count < 1 || b.runner.Timeout < 0:
+		return nil, usagef("--count and --timeout must be positive")
+	}
+	if b.match != "" {
+		if b.runner.Match, err = regexp.Compile("(?m)" + b.match); err != nil {
+			return nil, usagef("--match: %v", err)
+		}
+	}
+	// A file can be given to every run. A pipe or a terminal might never end.
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
+		if b.runner.Input, err = io.ReadAll(os.Stdin); err != nil {
+			return nil, err
+		}
+	}
+	return inv, nil
+}
+
+func (b *bisectCommand) candidates(ctx context.Context, project *build.Project) (*trial.Program, error) {
+	if err := project.Load(ctx); err != nil {
+		return nil, err
+	}
+	project.Program.ReadSource(project.Program.Build.Packages...)
+	plan, err := project.Plan(ctx, buildflags.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if err := project.Program.Err(); err != nil {
+		return nil, err
+	}
+	if targets := project.Targets(); project.Invocation.Verb == "run" && (len(targets) != 1 || targets[0].Name != "main") {
+		return nil, usagef("bisect run needs one main package")
+	}
+	if slices.ContainsFunc(plan.Build.Gcflags, regexp.MustCompile(`(^|[\s=])-N(=1|=true)?(\s|$)`).MatchString) {
+		return nil, usagef("-N in -gcflags would override every trial; leave it out, since bisect also finds a failure that only unoptimized code shows")
+	}
+	var patterns []config.Pattern
+	for _, text := range splitList(strings.Join(b.in, ",")) {
+		target, err := config.ParsePackage(filepath.ToSlash(text), load.Real(project.Dir))
+		if err != nil {
+			return nil, usagef("--in: %v", err)
+		}
+		pattern := target.Readings[0].Package
+		if !slices.ContainsFunc(plan.Build.Packages, func(p *buildflags.Package) bool { return !p.Outside && p.Matches(pattern) }) {
+			return nil, usagef("--in %s matches no package of this build", text)
+		}
+		patterns = append(patterns, pattern)
+	}
+	program := trial.NewProgram(plan, patterns)
+	if len(program.Functions) == 0 {
+		return nil, errors.New("there is no function to search whose optimization Go can turn off")
+	}
+	return program, nil
+}
+
+func (b *bisectCommand) search(ctx context.Context, program *trial.Program) (answer *bisect.Answer, err error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	runner := &b.runner
+	if runner.Temp, err = os.MkdirTemp(os.Getenv("GOTMPDIR"), "optbuild-bisect"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(runner.Temp)
+
+	runner.Notify(fmt.Sprintf("searching %d functions", len(program.Functions)))
+	answer, err = bisect.Search{
+		Functions: program.Functions, Callees: program.Callees,
+		Passes: toolchain.Passes(runner.Project.Program.Build.GoVersion),
+		Trial:  runner.Try, Progress: showTrials(runner.Notify),
+	}.Run(ctx)
+	if err != nil || answer.Status == bisect.Interrupted {
+		return answer, err
+	}
+	if err := runner.Restore(ctx); err != nil {
+		runner.Notify(fmt.Sprintf("the binary is still that of a trial: %v", err))
+	}
+	return answer, nil
+}
+
+// showTrials gives each trial a line, but for quick repeats.
+func showTrials(notify func(string)) func(bisect.Step) {
+	var n int
+	var last bisect.Step
+	var shown time.Time
+	return func(step bisect.Step) {
+		n++
+		if step.Again && step.Doing == last.Doing && time.Since(shown) < 5*time.Second {
+			return
+		}
+		notify(fmt.Sprintf("trial %d, %s: %s (about %d left in this step)", n, step.Doing, step.Symptom, step.Left))
+		last, shown = step, time.Now()
+	}
+}

@@ -1,0 +1,64 @@
+package blame
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/atomicfile"
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/load"
+	"github.com/optbuild/optbuild/internal/policyedit"
+)
+
+// Record adds the verdict's rules to the project's policy, if they would take effect there.
+func (v *Verdict) Record(ctx context.Context, project *build.Project) error {
+	if err := v.checkEffect(ctx, project); err != nil {
+		return err
+	}
+	// The file is read again, since the user may have edited it during the search.
+	text, err := os.ReadFile(project.PolicyPath)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// Replacing the file needs only the folder's permission.
+	if info, err := os.Stat(project.PolicyPath); err == nil && info.Mode().Perm()&0o222 == 0 {
+		return errors.New("it is read-only")
+	}
+	for _, rule := range v.Rules() {
+		if text, err = policyedit.Add(text, load.Relative(project.Dir, project.PolicyPath), rule); err != nil {
+			return err
+		}
+	}
+	return atomicfile.Write(project.PolicyPath, text)
+}
+
+// checkEffect plans the build with the new rules, none of which may tie with another or lose to one.
+func (v *Verdict) checkEffect(ctx context.Context, project *build.Project) error {
+	origin := config.Origin{File: "the new rule"}
+	var rules []config.Rule
+	for _, rule := range v.Rules() {
+		parsed, err := config.Parse([]byte("[functions]\n"+rule.Line()), origin.File, v.PolicyDir)
+		if err != nil {
+			return err
+		}
+		parsed.Rules[0].Origin = origin
+		rules = append(rules, parsed.Rules...)
+	}
+	plan, err := project.Plan(ctx, buildflags.Options{}, rules...)
+	if err != nil {
+		return err
+	}
+	for _, f := range v.functions() {
+		for _, m := range plan.Decision(v.Program.Declaration(f).Package, f.Name).Matches {
+			if m.Rule.Origin == origin && m.Outcomes[0].Fate != buildflags.Won {
+				return fmt.Errorf("the new rule for %s would have no effect; %s", f.Symbol, m.Outcomes[0].Why)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+)
+
+// An outcome is what one command did.
+type outcome struct {
+	// output holds both streams.
+	stdout, output []byte
+	code           int
+	timedOut       bool
+}
+
+// execute runs a command for at most the limit, unless that is 0. A command that
+// is stopped takes its children along.
+func execute(ctx context.Context, limit time.Duration, start starter) (outcome, error) {
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	cmd := start(ctx)
+	var stdout, output tail
+	cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, &output), &output
+	// A child left in the background may hold the pipes open for ever.
+	cmd.WaitDelay = time.Second
+	killChildrenToo(cmd)
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return outcome{}, err
+	}
+	return outcome{
+		stdout:   stdout.data,
+		output:   output.data,
+		code:     cmd.ProcessState.ExitCode(),
+		timedOut: !cmd.ProcessState.Success() && errors.Is(ctx.Err(), context.DeadlineExceeded),
+	}, nil
+}
+
+// tailSize bounds the memory that a program which prints for ever can take.
+const tailSize = 32 << 20
+
+// A tail keeps at least the last tailSize bytes that are written to it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.data) > 2*tailSize {
+		t.data = append(t.data[:0], t.data[len(t.data)-tailSize:]...)
+	}
+	t.data = append(t.data, p...)
+	return len(p), nil
+}

@@ -1,0 +1,203 @@
+// Package trial builds a program with the changes that a bisect search asks
+// for, runs it, and says how that went.
+package trial
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/internal/bisect"
+	"github.com/optbuild/optbuild/internal/build"
+	"github.com/optbuild/optbuild/internal/compiler"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
+	"github.com/optbuild/optbuild/internal/process"
+)
+
+// A Runner makes the trials of one go build, go run or go test command.
+type Runner struct {
+	// Project is loaded, and its invocation is the command.
+	Project *build.Project
+	// Notify takes lines of progress.
+	Notify func(line string)
+	// Temp is a folder of the runner's own.
+	Temp string
+
+	// Check is a shell command whose exit code decides, or "".
+	Check string
+	// Count is how many runs must pass for a trial to pass.
+	Count int
+	// Timeout limits each run, unless it is 0.
+	Timeout time.Duration
+	// Match is what the output of the failure holds, or nil.
+	Match *regexp.Regexp
+	// Input is the standard input of each run.
+	Input []byte
+}
+
+// Try is a bisect.Trial.
+func (r *Runner) Try(ctx context.Context, changes []bisect.Change) (bisect.Result, error) {
+	launch, err := r.launch(ctx, changes)
+	if err != nil {
+		return bisect.Result{}, err
+	}
+	defer launch.Close()
+	// Confirming goes to and fro between the baseline and one other build. With
+	// a folder for each, go need not link them again.
+	folder := filepath.Join(r.Temp, "changed")
+	if len(changes) == 0 {
+		folder = filepath.Join(r.Temp, "baseline")
+	}
+	compile, run, err := r.commands(launch, folder)
+	if err != nil {
+		return bisect.Result{}, err
+	}
+
+	// With nothing to run, it is the compiler that may hang.
+	var limit time.Duration
+	if run == nil && r.Check == "" {
+		limit = r.Timeout
+	}
+	built, err := execute(ctx, limit, func(ctx context.Context) *exec.Cmd {
+		cmd := launch.Command(ctx, compile...)
+		// A go that is killed leaves its work behind.
+		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+r.Temp)
+		return cmd
+	})
+	result := bisect.Result{Symptom: r.judgeBuild(built), Output: string(built.output)}
+	for n := 0; n < r.Count && err == nil && result.Symptom == bisect.Passed && (run != nil || r.Check != ""); n++ {
+		result, err = r.runOnce(ctx, run)
+	}
+	return result, err
+}
+
+func (r *Runner) launch(ctx context.Context, changes []bisect.Change) (*build.Launch, error) {
+	plan, err := r.Project.Plan(ctx, buildflags.Options{}, Rules(changes)...)
+	if err != nil {
+		return nil, err
+	}
+	// The digest is compiled into the main package, which a new one would recompile.
+	if len(changes) > 0 {
+		plan.Digest = "bisect"
+	}
+	// Left to the shim, a missing compiler would pass for a fault of the program's.
+	if plan.Hooked {
+		if _, err := compiler.Ensure(ctx, r.Project.Cache.Dir(), r.Project.Program.Env.Compiler(), r.Notify); err != nil {
+			return nil, err
+		}
+	}
+	return r.Project.Launch(plan)
+}
+
+// A starter prepares a command, which ends when ctx does.
+type starter func(ctx context.Context) *exec.Cmd
+
+// commands splits the user's command in two, so that neither a build's errors
+// nor its time is taken for the program's. For go build, run is nil.
+func (r *Runner) commands(launch *build.Launch, folder string) (compile []string, run starter, err error) {
+	inv, flags, named := r.Project.Invocation, launch.Flags, r.Project.Targets()
+	switch inv.Verb {
+	case "run":
+		program := filepath.Join(folder, gotool.Executable(path.Base(named[0].ImportPath)))
+		wrapper, err := goargs.Split(inv.Flags.Last("exec"))
+		words := slices.Concat(wrapper, []string{program}, inv.Rest)
+		return slices.Concat([]string{"build", "-o", program}, inv.Flags.Without("exec").Args(), flags, inv.Packages),
+			func(ctx context.Context) *exec.Cmd { return process.Command(ctx, words[0], words[1:]...) }, err
+	case "test":
+		// Several tests may share a name, and then cannot share a folder.
+		output, reuse := []string{"-o", os.DevNull}, []string(nil)
+		if len(named) == 1 {
+			output = []string{"-o", folder + string(filepath.Separator)}
+			reuse = output
+		}
+		// Any -count bypasses the test cache. The user's own flags come later, and win.
+		test := slices.Insert(inv.Args(flags...), 1, slices.Concat([]string{"-count=1", "-vet=off"}, reuse)...)
+		return slices.Concat([]string{"test", "-c", "-vet=off"}, output, inv.Flags.Args(), flags, inv.Packages),
+			func(ctx context.Context) *exec.Cmd { return launch.Command(ctx, test...) }, nil
+	}
+	if r.Check == "" {
+		return slices.Insert(inv.Args(flags...), 1, "-o", os.DevNull), nil, nil
+	}
+	return inv.Args(flags...), nil, nil
+}
+
+// runOnce runs the program and then the check, whichever there are.
+func (r *Runner) runOnce(ctx context.Context, run starter) (bisect.Result, error) {
+	last := outcome{stdout: r.Input}
+	var output []byte
+	for _, start := range []starter{run, r.check()} {
+		if start == nil || last.timedOut {
+			continue
+		}
+		input := bytes.NewReader(last.stdout)
+		var err error
+		last, err = execute(ctx, r.Timeout, func(ctx context.Context) *exec.Cmd {
+			cmd := start(ctx)
+			cmd.Stdin = input
+			return cmd
+		})
+		if err != nil {
+			return bisect.Result{}, err
+		}
+		output = append(output, last.output...)
+	}
+	last.output = output
+	return bisect.Result{Symptom: r.judgeRun(last), Output: string(output)}, nil
+}
+
+func (r *Runner) check() starter {
+	if r.Check == "" {
+		return nil
+	}
+	return func(ctx context.Context) *exec.Cmd { return shell(ctx, r.Check) }
+}
+
+// Restore leaves what the user's own go build would have, and not the last trial's binary.
+func (r *Runner) Restore(ctx context.Context) error {
+	if inv := r.Project.Invocation; inv.Verb != "build" || r.Check == "" && inv.Flags.Last("o") == "" {
+		return nil
+	}
+	buildOnly := *r
+	buildOnly.Count = 0
+	_, err := buildOnly.Try(ctx, nil)
+	return err
+}
+
+func (r *Runner) judgeBuild(o outcome) bisect.Symptom {
+	crashed := slices.ContainsFunc([]string{"internal compiler error", "\ncmd/compile/internal/"}, func(sign string) bool {
+		return bytes.Contains(o.output, []byte(sign))
+	})
+	switch {
+	case o.timedOut:
+		return bisect.TimedOut
+	case o.code == 0:
+		return bisect.Passed
+	case r.Match == nil && crashed, r.Match != nil && r.Match.Match(o.output):
+		return bisect.CompilerFailed
+	}
+	return bisect.Untried
+}
+
+func (r *Runner) judgeRun(o outcome) bisect.Symptom {
+	switch {
+	case o.code == 0 && !o.timedOut:
+		return bisect.Passed
+	// A check exits 125 when it cannot tell, as for git bisect; the shell exits
+	// 126 or 127 when it cannot start the check.
+	case r.Check != "" && o.code >= 125 && o.code <= 127:
+		return bisect.Untried
+	case r.Match != nil && !r.Match.Match(o.output):
+		return bisect.Mismatched
+	case o.timedOut:
+		return bisect.TimedOut
+	}
+	return bisect.Failed
+}
