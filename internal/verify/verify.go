@@ -183,7 +183,7 @@ func (c *checker) answers(f *function, d *buildflags.Decision, m buildflags.Matc
 type ruleResults map[[3]string]*RuleResult
 
 func (results ruleResults) of(rule *config.Rule) *RuleResult {
-	key := [3]string{rule.Origin.String(), rule.Target.Text, rule.Settings.String()}
+	key := [3]string{rule.Origin.String(), rule.Target.Text, rule.String()}
 	if results[key] == nil {
 		results[key] = &RuleResult{
 			Origin: key[0], Target: key[1], Settings: key[2], Reason: rule.Reason,
