@@ -79,7 +79,7 @@ func TestSARIF(t *testing.T) {
 		"check/stale-rule fail error nowhere --optnone hash.Gone names nothing",
 		"inlined informational none " + file + ":4:10 " + pkg + ".mix is inlined",
 		"inlined informational none " + file + ":4:10 " + pkg + ".mix → bits.rotate is inlined",
-		"not-inlined fail note " + file + ":4:10 " + pkg + ".mix → log.Print is not inlined: over budget",
+		"not-inlined fail note " + file + ":4:10 " + pkg + ".mix → log.Print is not inlined: over budget, see docs/why.md",
 		"near-miss fail note " + file + ":3:6 " + pkg + ".Sum is 13 over the inlining budget of 80",
 		"escape fail note " + file + `:4:2 T{{0}}[i\](x) escapes to heap` + "\nreturn &é",
 		"bounds-check fail note " + file + ":4:12 index check",

@@ -220,8 +220,8 @@ function foldNested(list) {
 }
 
 function drawMark(mark) {
-  // Beside the source, a name's last path element is enough.
-  const brief = text => mark.callee ? text.replace(/(?:[\w.~%-]+\/)+(?=[\w%-]+\.)/g, "") : text;
+  // Beside the source, a name's last path element is enough. A reason stays whole.
+  const brief = text => mark.callee ? text.replace(/^(\S+ → )*\S+ is /, names => names.replace(/\S*\//g, "")) : text;
   const target = mark.callee && declaration(mark.callee, mark.file);
   const text = [mark.weight && percent(mark.weight) + " ", target ? placeLink(target, brief(mark.text)) : brief(mark.text)];
   const properties = { className: "mark " + mark.kind, title: mark.column ? `column ${mark.column}: ${mark.text}` : "" };
