@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/optbuild/optbuild/buildflags"
@@ -28,6 +30,15 @@ func compile(ctx context.Context, project *build.Project, plan *buildflags.Plan,
 	for _, flag := range inv.Flags {
 		if flag.Name == "a" || flag.Name == "x" {
 			flags = append(flags, flag)
+		}
+	}
+	// Go list compiles without a profile unless a build has left its preprocessed
+	// form in the cache. Building one small package does that.
+	for _, profile := range profiles(project) {
+		prime := launch.Command(ctx, slices.Concat([]string{"build"}, inv.Flags.Compiling().Args(), []string{"-buildmode=default", "-pgo=" + profile, "unicode/utf8"})...)
+		prime.Stdout, prime.Stderr = stderr, stderr
+		if err := process.Attach(prime); err != nil {
+			return nil, nil, err
 		}
 	}
 	// A commit's hash is part of a main package's cache key, and changes no code.
@@ -54,4 +65,22 @@ func compile(ctx context.Context, project *build.Project, plan *buildflags.Plan,
 		}
 	}
 	return listed, replay, nil
+}
+
+// profiles returns the files that go's -pgo stands for in this build.
+func profiles(project *build.Project) (files []string) {
+	switch setting := project.Program.Flags.Last("pgo"); setting {
+	case "off":
+	case "", "auto":
+		for _, pkg := range project.Named() {
+			if file := filepath.Join(pkg.Dir, "default.pgo"); pkg.Name == "main" {
+				if _, err := os.Stat(file); err == nil {
+					files = append(files, file)
+				}
+			}
+		}
+	default:
+		files = append(files, setting)
+	}
+	return files
 }

@@ -23,25 +23,22 @@ type codec struct {
 	strings []string       // when reading
 }
 
-func encode(description string, facts *report.Compilation) []byte {
+func encode(facts *report.Compilation) []byte {
 	c := codec{numbers: map[string]int{}}
-	c.string(&description)
 	c.compilation(facts)
 	return append(base64.StdEncoding.AppendEncode([]byte(digestPrefix), c.data), '\n')
 }
 
-// decode reads a line that begins with digestPrefix. The description is the
-// package as TOOLEXEC_IMPORTPATH had it.
-func decode(line []byte) (description string, facts *report.Compilation, err error) {
+// decode reads a line that begins with digestPrefix.
+func decode(line []byte) (facts *report.Compilation, err error) {
 	c := codec{reading: true}
 	c.data, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(line[len(digestPrefix):]))
 	facts = new(report.Compilation)
-	c.string(&description)
 	c.compilation(facts)
 	if err != nil || c.damaged || len(c.data) > 0 {
-		return "", nil, errors.New("go replayed a damaged record of a compilation; run again with -a")
+		return nil, errors.New("go replayed a damaged record of a compilation; run again with -a")
 	}
-	return description, facts, nil
+	return facts, nil
 }
 
 func (c *codec) int(values ...*int) {

@@ -177,7 +177,7 @@ func shorten(text string) string {
 // hidden variables, such as #next, escape only with its body, which is reported.
 var harmless = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:leaking param|mutates param|calls param|` +
-		`assuming .* is unsafe uintptr|marking .* as escaping .*uintptr|moved to heap: #|zero-copy string|index bounds check elided|` +
+		`assuming .* is unsafe uintptr|marking .* as escaping .*uintptr|moved to heap: .*#|zero-copy string|index bounds check elided|` +
 		`cannot devirtualize |should not PGO devirtualize |imprecise interface call|expr is unknown to bloop pass)|` +
 		` capturing by (?:value|ref): | ignoring self-assignment in | does not escape, mutate, or call$| will be kept alive$`)
 })

@@ -27,7 +27,6 @@ var Code embed.FS
 
 // A Compile is one successful run of the compiler.
 type Compile struct {
-	// ImportPath is the package as TOOLEXEC_IMPORTPATH describes it.
 	ImportPath string
 	Flags      goargs.CompilerFlags
 	// Files holds the source files that the compiler read.
@@ -56,7 +55,7 @@ func Digest(c Compile) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("observing %s: %w", c.ImportPath, err)
 	}
-	return encode(c.ImportPath, u.compilation()), nil
+	return encode(u.compilation()), nil
 }
 
 func readCompile(c Compile) (*unit, error) {
@@ -64,7 +63,7 @@ func readCompile(c Compile) (*unit, error) {
 
 	u := &unit{
 		facts: report.Compilation{
-			Package:     withoutVariant(c.ImportPath),
+			Package:     c.ImportPath,
 			NoInlining:  c.Flags.Uninlined(),
 			Unoptimized: c.Flags.Unoptimized(),
 			PGO:         c.Flags.Value("pgoprofile") != "",

@@ -35,7 +35,7 @@ func TestUnknownLinesAreKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, facts, err := decode(digest); err != nil || !reflect.DeepEqual(facts.Unrecognized, []string{"p.go:1:1: something new"}) {
+	if facts, err := decode(digest); err != nil || !reflect.DeepEqual(facts.Unrecognized, []string{"p.go:1:1: something new"}) {
 		t.Errorf("got %+v, %v", facts, err)
 	}
 }
@@ -43,10 +43,10 @@ func TestUnknownLinesAreKept(t *testing.T) {
 func TestReplay(t *testing.T) {
 	facts := new(report.Compilation)
 	testkit.Fill(facts)
-	digest := string(encode("p [m]", facts))
+	digest := string(encode(facts))
 
 	var other bytes.Buffer
-	replay, err := ReadReplay(strings.NewReader("go: downloading\n# p\n"+digest+"# q\nq.go:1: wrong\nq.go:2: wrong\n# r\n"+digest), &other)
+	replay, err := ReadReplay(strings.NewReader("go: downloading\n# p [m]\n"+digest+"# q\nq.go:1: wrong\nq.go:2: wrong\n# r\n"+digest), &other)
 	if err != nil || !reflect.DeepEqual(replay["p [m]"], facts) {
 		t.Errorf("got %+v, %v; want %+v", replay["p [m]"], err, facts)
 	}

@@ -16,17 +16,19 @@ type Replay map[string]*report.Compilation
 func ReadReplay(stderr io.Reader, other io.Writer) (Replay, error) {
 	replay := Replay{}
 	var failure error
+	var description string
 	var header []byte // "# PACKAGE", until it is known to head more than a digest
 	lines := lineScanner(stderr)
 	for lines.Scan() {
 		switch line := lines.Bytes(); {
 		case bytes.HasPrefix(line, []byte(digestPrefix)):
-			description, facts, err := decode(line)
+			// Only the header can tell: copies of a package may share a cache entry.
+			facts, err := decode(line)
 			if replay[description] = facts; err != nil {
 				failure = err // read on, or go would block
 			}
 		case bytes.HasPrefix(line, []byte("# ")):
-			header = append(append(header[:0], line...), '\n')
+			header, description = append(append(header[:0], line...), '\n'), string(line[len("# "):])
 		default:
 			other.Write(append(append(header, line...), '\n'))
 			header = header[:0]

@@ -46,8 +46,7 @@ func (c *call) compile(marker string) error {
 		return err
 	}
 	flags, files := goargs.CompilerFlags(c.args).SplitFiles()
-	described := os.Getenv("TOOLEXEC_IMPORTPATH")
-	importPath, _, _ := strings.Cut(described, " [")
+	importPath, _, _ := strings.Cut(os.Getenv("TOOLEXEC_IMPORTPATH"), " [")
 	work := filepath.Join(filepath.Dir(flags.Value("o")), "optbuild")
 	comp := &compilation{call: c, manifest: manifest, unit: unit, importPath: importPath, work: work, flags: flags, mirror: mirror(filepath.Join(work, "src"))}
 	if err := os.MkdirAll(work, 0o777); err != nil {
@@ -62,7 +61,7 @@ func (c *call) compile(marker string) error {
 	}
 
 	if unit.Observe {
-		return comp.observe(described, tool, env)
+		return comp.observe(tool, env)
 	}
 	output, err := c.capture(tool, comp.arguments(), env)
 	if err != nil {
@@ -79,7 +78,7 @@ func (c *compilation) arguments(extra ...string) []string {
 
 // observe compiles, and prints a digest in place of the compiler's remarks. They
 // go through a file, as one package's can take a hundred megabytes.
-func (c *compilation) observe(described, tool string, env []string) error {
+func (c *compilation) observe(tool string, env []string) error {
 	remarks, err := os.Create(filepath.Join(c.work, "remarks"))
 	if err != nil {
 		return err
@@ -100,7 +99,7 @@ func (c *compilation) observe(described, tool string, env []string) error {
 	if _, err := remarks.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	digest, err := observe.Digest(observe.Compile{ImportPath: described, Flags: c.flags, Files: c.files, TmpDir: c.work, Output: remarks})
+	digest, err := observe.Digest(observe.Compile{ImportPath: c.importPath, Flags: c.flags, Files: c.files, TmpDir: c.work, Output: remarks})
 	if err == nil {
 		_, err = c.out.Write(digest)
 	}

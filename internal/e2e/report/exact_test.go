@@ -36,6 +36,8 @@ func declared(name string) string {
 	return s.Package + "." + s.Declared()
 }
 
+var bare = strings.NewReplacer("(*", "", ")", "", "[...]", "").Replace
+
 func TestAgreesWithTheCompilerAndTheBinary(t *testing.T) {
 	t.Parallel()
 	d := testkit.Copy(t, "internal/e2e/report/testdata/generic")
@@ -60,7 +62,7 @@ func TestAgreesWithTheCompilerAndTheBinary(t *testing.T) {
 		}
 		instances.add(path.Base(written.File), written.Line, declared(c.Callee))
 		callee, _ := report.ParseSymbol(c.Callee)
-		for _, name := range []string{callee.Declared(), packageNames[callee.Package] + "." + callee.Declared()} {
+		for _, name := range []string{bare(callee.Name), packageNames[callee.Package] + "." + bare(callee.Name)} {
 			qualified.add(path.Base(c.File), c.Line, c.Column, name)
 		}
 		sites.add(path.Base(c.File), c.Line, c.Column, path.Ext("."+callee.Declared()))
@@ -71,7 +73,7 @@ func TestAgreesWithTheCompilerAndTheBinary(t *testing.T) {
 	for _, m := range regexp.MustCompile(`(?m)^(.*?):(\d+)(?::(\d+))?: inlining call to (.*)$`).FindAllStringSubmatch(raw, -1) {
 		column, _ := strconv.Atoi(m[3])
 		callee, _ := report.ParseSymbol("_." + m[4])
-		name := strings.NewReplacer("(*", "", ")", "", "[...]", "").Replace(callee.Name)
+		name := bare(callee.Name)
 		printed.add(path.Base(m[1]), m[2], column, name)
 		printedSites.add(path.Base(m[1]), m[2], column, path.Ext("."+name))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/pprof/profile"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/optbuild/optbuild/internal/testkit"
@@ -303,8 +304,34 @@ func TestProfiles(t *testing.T) {
 	oneLine(t, d.Expect(1, "optbuild", "report", "--pprof", "cut.pprof"), "cut.pprof: not a pprof profile")
 	oneLine(t, d.Expect(1, "optbuild", "report", "--pprof", "main.go"), "main.go: not a pprof profile")
 
-	// PGO recompiles the runtime, and the profile is part of the cache key, so this one never changes.
-	d.Write("default.pgo", "GO PREPROFILE V1\nexample.com/app/lib.Loop\nexample.com/app/lib.Hot\n3 100\n")
+}
+
+// hotProfile says that Loop calls Hot. A comment makes it new to go's cache.
+func hotProfile(t *testing.T, comments ...string) string {
+	loop := &profile.Function{ID: 1, Name: "example.com/app/lib.Loop", StartLine: 6}
+	hot := &profile.Function{ID: 2, Name: "example.com/app/lib.Hot", StartLine: 3}
+	stack := []*profile.Location{{ID: 1, Line: []profile.Line{{Function: hot, Line: 3}}}, {ID: 2, Line: []profile.Line{{Function: loop, Line: 9}}}}
+	p := &profile.Profile{
+		SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}}, Comments: comments,
+		Sample: []*profile.Sample{{Location: stack, Value: []int64{100}}}, Location: stack, Function: []*profile.Function{loop, hot},
+	}
+	var data strings.Builder
+	if err := p.Write(&data); err != nil {
+		t.Fatal(err)
+	}
+	return data.String()
+}
+
+func TestPGO(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, profiled)
+	// No build has seen this profile.
+	d.Write("new.pprof", hotProfile(t, d.Path))
+	has(t, calls(load(d, "-pgo=new.pprof", "./lib")), "lib/lib.go:9:10 lib.Loop > lib.Hot inlined")
+
+	// A program's profile recompiles the runtime, so this one never changes.
+	d.Write("default.pgo", hotProfile(t))
+	has(t, calls(load(d, "./lib")), "lib/lib.go:9:10 lib.Loop > lib.Hot cost")
 	r := load(d)
 	has(t, calls(r), "lib/lib.go:7:10 lib.Loop > lib.Cold cost", "lib/lib.go:9:10 lib.Loop > lib.Hot inlined")
 	equal(t, notes(r.PGO), "lib/lib.go:9 lib.Loop: hot call: inlined example.com/app/lib.Hot at cost 212")
