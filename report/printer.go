@@ -89,7 +89,7 @@ type table struct {
 func (t *table) add(cells ...cell) { t.rows = append(t.rows, cells) }
 
 // maxColumnWidth keeps one long name from pushing every row's end off the screen.
-const maxColumnWidth = 56
+const maxColumnWidth = 72
 
 func (p *printer) table(t table) {
 	if len(t.rows) == 0 {

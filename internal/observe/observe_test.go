@@ -47,8 +47,8 @@ func TestReplay(t *testing.T) {
 
 	var other bytes.Buffer
 	replay, err := ReadReplay(strings.NewReader("go: downloading\n# p [m]\n"+digest+"# q\nq.go:1: wrong\nq.go:2: wrong\n# r\n"+digest), &other)
-	if err != nil || !reflect.DeepEqual(replay["p [m]"], facts) {
-		t.Errorf("got %+v, %v; want %+v", replay["p [m]"], err, facts)
+	if err != nil || !reflect.DeepEqual(replay[facts.Package], []*report.Compilation{facts, facts}) {
+		t.Errorf("got %+v, %v; want %+v", replay, err, facts)
 	}
 	if want := "go: downloading\n# q\nq.go:1: wrong\nq.go:2: wrong\n"; other.String() != want {
 		t.Errorf("passed on %q, want %q", &other, want)

@@ -45,64 +45,70 @@ type program struct {
 	byPath        map[string]*Listed
 	byDir         map[string]*Listed
 	byName        map[string][]*Listed
+	reached       map[*Listed]map[string]bool
 	declared      func(importPath string) []report.Declaration
 }
 
 // Packages returns the facts about the listed packages that covered selects.
 // It takes over the replay's compilations.
 func Packages(listed []*Listed, replay Replay, covered func(importPath string) bool, declared func(importPath string) []report.Declaration) ([]report.PackageFacts, error) {
-	g := &program{listed, map[string]*Listed{}, map[string]*Listed{}, map[string]*Listed{}, map[string][]*Listed{}, declared}
+	g := &program{
+		listed: listed, byDescription: map[string]*Listed{}, byPath: map[string]*Listed{}, byDir: map[string]*Listed{},
+		byName: map[string][]*Listed{}, reached: map[*Listed]map[string]bool{}, declared: declared,
+	}
 	for _, p := range listed {
 		g.byDescription[p.ImportPath] = p
 		if g.byPath[p.Path()] == nil {
 			g.byPath[p.Path()], g.byDir[p.Dir], g.byName[p.Name] = p, p, append(g.byName[p.Name], p)
 		}
 	}
-	var packages []report.PackageFacts
-	done := map[string]bool{}
-	variants := g.variants()
+	copies := map[string]int{}
 	for _, p := range listed {
-		if done[p.Path()] || !covered(p.Path()) || len(p.GoFiles)+len(p.CgoFiles) == 0 || p.Path() == "unsafe" {
+		copies[p.Path()]++
+	}
+	var packages []report.PackageFacts
+	linked := g.linked()
+	for _, p := range listed {
+		if g.byPath[p.Path()] != p || !covered(p.Path()) || len(p.GoFiles)+len(p.CgoFiles) == 0 || p.Path() == "unsafe" {
 			continue
 		}
-		done[p.Path()] = true
-		facts := report.PackageFacts{Path: p.Path(), Name: p.Name, Files: p.files(), Declarations: declared(p.Path())}
-		if variants[p.Path()] == nil {
-			variants[p.Path()] = []*Listed{p}
+		compilations := replay[p.Path()]
+		if len(compilations) < copies[p.Path()] {
+			return nil, fmt.Errorf("go's cache has package %s but not what the compiler said of it; run again with -a", p.Path())
 		}
-		for _, variant := range variants[p.Path()] {
-			c := replay[variant.ImportPath]
-			if c == nil {
-				return nil, fmt.Errorf("go's cache has package %s but not what the compiler said of it; run again with -a", p.Path())
-			}
-			g.complete(c, variant)
-			facts.Compilations = append(facts.Compilations, c)
+		// Beside copies with a profile, the plain one matters only if a program links it.
+		if copies[p.Path()] > 1 && !linked[g.byDescription[p.Path()]] {
+			compilations = slices.DeleteFunc(compilations, func(c *report.Compilation) bool { return !c.PGO })
 		}
-		packages = append(packages, facts)
+		for _, c := range compilations {
+			g.complete(c, p)
+		}
+		packages = append(packages, report.PackageFacts{
+			Path: p.Path(), Name: p.Name, Files: p.files(), Declarations: declared(p.Path()), Compilations: compilations,
+		})
 	}
 	return packages, nil
 }
 
-// variants returns, by import path, the copies of packages that the named programs link.
-func (g *program) variants() map[string][]*Listed {
-	variants := map[string][]*Listed{}
-	seen := map[*Listed]bool{}
-	var visit func(p *Listed)
-	visit = func(p *Listed) {
-		if p == nil || seen[p] {
-			return
-		}
-		seen[p], variants[p.Path()] = true, append(variants[p.Path()], p)
-		for _, imported := range p.Imports {
-			visit(g.byDescription[imported])
-		}
-	}
+// linked returns the packages that the named programs link.
+func (g *program) linked() map[*Listed]bool {
+	linked := map[*Listed]bool{}
 	for _, p := range g.listed {
 		if p.Name == "main" && !p.DepOnly {
-			visit(p)
+			g.addImports(p, linked)
 		}
 	}
-	return variants
+	return linked
+}
+
+// addImports adds a package to a set, with all that it imports, directly or not.
+func (g *program) addImports(p *Listed, set map[*Listed]bool) {
+	if p != nil && !set[p] {
+		set[p] = true
+		for _, imported := range p.Imports {
+			g.addImports(g.byDescription[imported], set)
+		}
+	}
 }
 
 // complete gives a compilation absolute paths, and every symbol its package.
@@ -207,7 +213,7 @@ func (g *program) qualify(s report.Symbol, from string, home *Listed) report.Sym
 		}
 	}
 	prefer(func(p *Listed) bool { return p.Path() != home.Path() }) // -m does not qualify those
-	prefer(func(p *Listed) bool { return g.reaches(home, p, map[*Listed]bool{}) })
+	prefer(func(p *Listed) bool { return g.dependencies(home)[p.Path()] })
 	prefer(func(p *Listed) bool {
 		return slices.ContainsFunc(g.declared(p.Path()), func(d report.Declaration) bool { return d.Name == s.Outer().Name })
 	})
@@ -219,11 +225,15 @@ func (g *program) qualify(s report.Symbol, from string, home *Listed) report.Sym
 	return report.Symbol{Package: candidates[0].Path(), Name: s.Name}
 }
 
-// reaches reports whether a package imports another, directly or not.
-func (g *program) reaches(from, to *Listed, seen map[*Listed]bool) bool {
-	if from == nil || seen[from] {
-		return false
+// dependencies returns the paths of all that a package imports, directly or not.
+func (g *program) dependencies(p *Listed) map[string]bool {
+	if g.reached[p] == nil {
+		set := map[*Listed]bool{}
+		g.addImports(p, set)
+		g.reached[p] = map[string]bool{}
+		for dependency := range set {
+			g.reached[p][dependency.Path()] = true
+		}
 	}
-	seen[from] = true
-	return from.Path() == to.Path() || slices.ContainsFunc(from.Imports, func(i string) bool { return g.reaches(g.byDescription[i], to, seen) })
+	return g.reached[p]
 }

@@ -2,33 +2,37 @@ package observe
 
 import (
 	"bytes"
+	"cmp"
+	"hash/crc32"
 	"io"
+	"slices"
 
 	"github.com/optbuild/optbuild/report"
 )
 
-// A Replay holds the digests that go printed, by the package's description,
-// such as "x/p" or "x/p [x/cmd]".
-type Replay map[string]*report.Compilation
+// A Replay holds the digests that go printed, by import path. A package has one
+// for each program's profile that it is built with. Nothing tells which is whose:
+// go replays even the header as it was first printed.
+type Replay map[string][]*report.Compilation
 
 // ReadReplay takes the digests out of go's standard error, and copies the rest,
 // such as compile errors, to other as it comes.
 func ReadReplay(stderr io.Reader, other io.Writer) (Replay, error) {
 	replay := Replay{}
 	var failure error
-	var description string
+	checksums := map[*report.Compilation]uint32{}
 	var header []byte // "# PACKAGE", until it is known to head more than a digest
 	lines := lineScanner(stderr)
 	for lines.Scan() {
 		switch line := lines.Bytes(); {
 		case bytes.HasPrefix(line, []byte(digestPrefix)):
-			// Only the header can tell: copies of a package may share a cache entry.
-			facts, err := decode(line)
-			if replay[description] = facts; err != nil {
+			if facts, err := decode(line); err != nil {
 				failure = err // read on, or go would block
+			} else {
+				replay[facts.Package], checksums[facts] = append(replay[facts.Package], facts), crc32.ChecksumIEEE(line)
 			}
 		case bytes.HasPrefix(line, []byte("# ")):
-			header, description = append(append(header[:0], line...), '\n'), string(line[len("# "):])
+			header = append(append(header[:0], line...), '\n')
 		default:
 			other.Write(append(append(header, line...), '\n'))
 			header = header[:0]
@@ -36,6 +40,10 @@ func ReadReplay(stderr io.Reader, other io.Writer) (Replay, error) {
 	}
 	if failure != nil {
 		return nil, failure
+	}
+	// Go's order varies from run to run.
+	for _, copies := range replay {
+		slices.SortFunc(copies, func(a, b *report.Compilation) int { return cmp.Compare(checksums[a], checksums[b]) })
 	}
 	return replay, lines.Err()
 }

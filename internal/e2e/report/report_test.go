@@ -332,6 +332,8 @@ func TestPGO(t *testing.T) {
 	// A program's profile recompiles the runtime, so this one never changes.
 	d.Write("default.pgo", hotProfile(t))
 	has(t, calls(load(d, "./lib")), "lib/lib.go:9:10 lib.Loop > lib.Hot cost")
+	// This leaves in go's cache what the next run will take for the program's copy of the package.
+	load(d, ".", "--package", "./lib")
 	r := load(d)
 	has(t, calls(r), "lib/lib.go:7:10 lib.Loop > lib.Cold cost", "lib/lib.go:9:10 lib.Loop > lib.Hot inlined")
 	equal(t, notes(r.PGO), "lib/lib.go:9 lib.Loop: hot call: inlined example.com/app/lib.Hot at cost 212")
