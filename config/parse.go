@@ -185,12 +185,14 @@ func tables(value any) []table {
 // rule reads one table of settings. In an array, seen counts each key's earlier uses.
 func (d *decoder) rule(at place, line int, settings table, seen map[string]int) {
 	rule := Rule{Profile: at.profile, Origin: Origin{d.file, line}}
+	spelt := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		origin := Origin{d.file, d.lines.line(child(at.key, name), seen[name])}
-		if word := ourWord(name); word != name && settings[word] != nil {
-			d.mistakes.Addf(origin, "%s is set twice, also as %q; remove one", word, name)
+		if other, twice := spelt[ourWord(name)]; twice {
+			d.mistakes.Addf(origin, "%s is set twice, as %q and as %q; remove one", ourWord(name), other, name)
 			continue
 		}
+		spelt[ourWord(name)] = name
 		f := field{name: name, value: settings[name], function: at.function, dir: d.dir}
 		for _, why := range f.apply(&rule) {
 			d.mistakes.Addf(origin, "%s", why)
