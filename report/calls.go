@@ -9,19 +9,21 @@ import (
 	"github.com/optbuild/optbuild/internal/toolchain"
 )
 
+type compiledSite struct {
+	*Site
+	in *Compilation
+}
+
 // addCalls merges the sites that differ only in the shape or the package that
 // they were compiled for.
 func (b *builder) addCalls() {
-	type compiledSite struct {
-		*Site
-		in *Compilation
-	}
 	var sites []compiledSite
 	for _, c := range b.compilations {
 		for i := range c.Sites {
 			sites = append(sites, compiledSite{&c.Sites[i], c})
 		}
 	}
+	lendColumns(sites)
 	slices.SortStableFunc(sites, func(x, y compiledSite) int { return compareSites(x.Site, y.Site) })
 
 	b.r.Calls = make([]Call, 0, len(sites))
@@ -34,6 +36,46 @@ func (b *builder) addCalls() {
 				call.Shapes = slices.Insert(call.Shapes, at, s.Shape)
 			}
 		}
+	}
+}
+
+// written returns where a call stands in the source: for a nested one, in the
+// last function of its chain.
+func (s *Site) written() *Position {
+	if len(s.Chain) == 0 {
+		return &s.Position
+	}
+	return &s.Chain[len(s.Chain)-1].Position
+}
+
+// lendColumns lets the copies of a call that stayed merge. Only the package that
+// holds its source knows its column; one that compiles a generic of it does not.
+func lendColumns(sites []compiledSite) {
+	type line struct {
+		file   string
+		number int
+		callee Symbol
+	}
+	lineOf := func(s *Site) line { return line{s.written().File, s.written().Line, s.Callee} }
+	columns := map[line][]int{}
+	for _, s := range sites {
+		if !s.Inlined && s.written().Column == 0 {
+			columns[lineOf(s.Site)] = nil
+		}
+	}
+	for _, s := range sites {
+		if known, wanted := columns[lineOf(s.Site)]; wanted && !s.Inlined && s.written().Column != 0 && !slices.Contains(known, s.written().Column) {
+			columns[lineOf(s.Site)] = append(known, s.written().Column)
+		}
+	}
+	for i, s := range sites {
+		if s.Inlined || s.written().Column != 0 || s.Ordinal >= len(columns[lineOf(s.Site)]) {
+			continue
+		}
+		placed := *s.Site
+		placed.Chain = slices.Clone(s.Chain)
+		placed.written().Column, placed.Ordinal = columns[lineOf(s.Site)][s.Ordinal], 0
+		sites[i].Site = &placed
 	}
 }
 
@@ -102,7 +144,7 @@ func (b *builder) call(s *Site, in *Compilation) Call {
 	if rule != nil {
 		c.Rules = []string{rule.Origin}
 	}
-	if f := b.functions[s.Callee.key()]; f != nil && !s.Generated {
+	if f := b.functions[b.key(s.Callee)]; f != nil && !s.Generated {
 		if s.Inlined {
 			f.Inlined++
 		} else {
@@ -127,14 +169,14 @@ func (b *builder) whyNotInlined(s *Site, in *Compilation) (Cause, string, *Rule)
 // obstacle returns the first thing that keeps a call from being inlined.
 func (b *builder) obstacle(s *Site, in *Compilation) (Cause, string, *Rule) {
 	callee, caller := b.rulesOf(s.Callee), b.rulesOf(s.Caller)
-	j := b.verdicts[s.Callee.key()]
-	isClosure := b.outer(s.Callee) != s.Callee.key()
+	j := b.verdicts[b.key(s.Callee)]
+	isClosure := b.outer(s.Callee) != b.key(s.Callee)
 	switch {
 	case callee.Sealed != nil && !isClosure:
 		return CauseRule, callee.Sealed.describe(), callee.Sealed
 	case caller.NoInlining != nil && !s.Generated:
 		return CauseRule, "the caller's " + caller.NoInlining.describe(), caller.NoInlining
-	case slices.Contains(caller.KeptCalls, s.Callee.key()):
+	case slices.Contains(caller.KeptCalls, b.key(s.Callee)):
 		return CauseRule, "the caller's " + caller.KeepsCalls.describe(), caller.KeepsCalls
 	case in.NoInlining:
 		return CauseCaller, "the caller is " + InliningOff, nil
@@ -146,7 +188,7 @@ func (b *builder) obstacle(s *Site, in *Compilation) (Cause, string, *Rule) {
 		return CauseBigCaller, "the caller is very big: " + s.Refusal, nil
 	case strings.HasPrefix(s.Refusal, "cost "):
 		return CauseCost, s.Refusal + " at this call", nil
-	case s.Caller.key() == s.Callee.key() || slices.ContainsFunc(s.Chain, func(l Link) bool { return l.Function == s.Callee }):
+	case b.key(s.Caller) == b.key(s.Callee) || slices.ContainsFunc(s.Chain, func(l Link) bool { return l.Function == s.Callee }):
 		return CauseRecursion, "recursive call", nil
 	case s.Refusal != "":
 		return CauseCaller, s.Refusal, nil

@@ -48,8 +48,7 @@ func byFunction(notes []Note) map[functionID][]*Note {
 	return found
 }
 
-// written returns where a call stands in the source: for a nested one, in the
-// last function of its chain.
+// written is as for a Site.
 func (c *Call) written() Position {
 	if len(c.Chain) == 0 {
 		return c.Position
@@ -65,14 +64,14 @@ func (b *builder) checkExpectations() {
 	}
 	x := b.r.index()
 	for _, e := range b.Expectations {
-		f := b.functions[e.Function.key()]
+		f := b.functions[b.key(e.Function)]
 		if f == nil { // variable initializers, or a function called _
 			f = &Function{Name: b.name(e.Function), Package: e.Function.Package, File: e.Line.File, Optimized: true, Reason: "only the runtime calls it"}
 			if e.Function.Name != "init" {
 				f.unseen = "it is never compiled"
 			}
 		}
-		j := judge{x: x, f: f, e: e, rules: b.rulesOf(e.Function)}
+		j := judge{x: x, f: f, e: e}
 		j.run()
 		b.r.AddFindings(j.findings...)
 	}
@@ -95,7 +94,6 @@ func (r *Report) AddFindings(findings ...Finding) {
 type judge struct {
 	x        *index
 	f        *Function
-	rules    *Governance
 	e        Expectation
 	findings []Finding
 }
@@ -109,7 +107,7 @@ func (j *judge) fail(at Position, format string, args ...any) {
 }
 
 func (j *judge) cannotTell(why string) {
-	j.fail(Position{}, "%s cannot be checked for %s: %s", j.e.Claim, j.f.Name, why)
+	j.fail(Position{}, "%s cannot be checked: %s", j.f.Name, why)
 }
 
 func (j *judge) run() {
@@ -120,10 +118,8 @@ func (j *judge) run() {
 		j.noNotes(j.x.escapes[j.f.id()], "%s allocates: %s")
 	case claim == config.ExpectNoBoundsChecks && !j.f.Optimized:
 		j.cannotTell("it is not optimized, and the compiler then reports no bounds checks")
-	case claim == config.ExpectNoBoundsChecks && j.rules.HidesBoundsChecks:
-		j.cannotTell("the pass check_bce, which reports them, is disabled")
 	case claim == config.ExpectNoBoundsChecks:
-		j.noNotes(j.x.boundsChecks[j.f.id()], "%s keeps a check: %s")
+		j.noNotes(j.x.boundsChecks[j.f.id()], "%s keeps this %s")
 	case j.onLine():
 		j.callsOnLine()
 	case !j.f.Inlinable:

@@ -45,8 +45,6 @@ type Governance struct {
 	// Symbol.Declared, stay calls.
 	KeepsCalls *Rule
 	KeptCalls  []Symbol
-	// HidesBoundsChecks is true when the pass that reports them is disabled.
-	HidesBoundsChecks bool
 	// Skipped holds the rules that match but cannot apply.
 	Skipped []Skip
 }

@@ -64,7 +64,9 @@ func (r *Report) Keep(f Filter) {
 	}
 	r.Rules = slices.DeleteFunc(r.Rules, func(rule Rule) bool { return !origins[rule.Origin] })
 	r.Skipped = slices.DeleteFunc(r.Skipped, func(s Skip) bool { return !names[s.Function] })
-	r.Findings = slices.DeleteFunc(r.Findings, func(x Finding) bool { return x.Function != "" && !names[x.Function] })
+	r.Findings = slices.DeleteFunc(r.Findings, func(x Finding) bool {
+		return (f.Package != nil || f.Function != nil) && x.Function != "" && !names[x.Function]
+	})
 	r.NearMisses = slices.DeleteFunc(r.NearMisses, func(m NearMiss) bool {
 		return !wants(KindNearMisses) || !names[m.Function] || !places[m.Position]
 	})

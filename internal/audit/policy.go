@@ -30,18 +30,25 @@ func (p policy) decision(s report.Symbol) *buildflags.Decision {
 	return p.plan.Decision(p.packages[s.Package], s.Declared())
 }
 
-func describe(rule *config.Rule) *report.Rule {
+func describe(rule config.Rule) report.Rule {
+	return report.Rule{Origin: rule.Origin.String(), Target: rule.Target.Text, Settings: rule.String(), Reason: rule.Reason}
+}
+
+// cause describes a rule, if there is one, without its expectations, which cause nothing.
+func cause(rule *config.Rule) *report.Rule {
 	if rule == nil {
 		return nil
 	}
-	return &report.Rule{Origin: rule.Origin.String(), Target: rule.Target.Text, Settings: rule.String(), Reason: rule.Reason}
+	effects := *rule
+	effects.Expect = nil
+	return new(describe(effects))
 }
 
 func (p policy) governance(s report.Symbol) (g report.Governance) {
 	d := p.decision(s)
 	for _, m := range d.Matches {
 		if slices.ContainsFunc(m.Outcomes, func(o buildflags.Outcome) bool { return o.Fate == buildflags.Won }) {
-			g.Rules = append(g.Rules, *describe(m.Rule))
+			g.Rules = append(g.Rules, describe(*m.Rule))
 		}
 		if i := slices.IndexFunc(m.Outcomes, func(o buildflags.Outcome) bool { return o.Fate == buildflags.Skipped }); i >= 0 {
 			g.Skipped = append(g.Skipped, report.Skip{Rule: m.Rule.Origin.String(), Reason: m.Outcomes[i].Why})
@@ -49,29 +56,28 @@ func (p policy) governance(s report.Symbol) (g report.Governance) {
 	}
 	t := d.Treatment
 	if t.Unoptimized {
-		g.Unoptimized = describe(d.Winner(config.SetOptimize))
+		g.Unoptimized = cause(d.Winner(config.SetOptimize))
 	}
 	if g.NoInlining = g.Unoptimized; t.NoInlining && !t.Unoptimized {
-		g.NoInlining = describe(p.plan.Decision(p.packages[s.Package], "").Winner(config.SetInline))
+		g.NoInlining = cause(p.plan.Decision(p.packages[s.Package], "").Winner(config.SetInline))
 	}
 	if t.Sealed {
-		g.Sealed = describe(d.Deciding())
+		g.Sealed = cause(d.Deciding())
 	}
 	if t.Force != "" {
-		g.Forced = describe(d.Winner(config.SetInline))
+		g.Forced = cause(d.Winner(config.SetInline))
 	}
-	g.KeepsCalls = describe(d.Winner(config.SetNoinlineCalls))
+	g.KeepsCalls = cause(d.Winner(config.SetNoinlineCalls))
 	for _, callee := range t.KeepCalls {
 		g.KeptCalls = append(g.KeptCalls, report.Symbol(callee))
 	}
-	g.HidesBoundsChecks = slices.Contains(t.Disable, "check_bce")
 	return g
 }
 
 // matches returns every rule that names a function, with what became of its settings.
 func (p policy) matches(s report.Symbol) (matches []report.Match) {
 	for _, m := range p.decision(s).Matches {
-		match := report.Match{Rule: *describe(m.Rule)}
+		match := report.Match{Rule: describe(*m.Rule)}
 		for _, o := range m.Outcomes {
 			verdict := map[buildflags.Fate]string{buildflags.Won: "holds", buildflags.Overruled: "is overruled, as ", buildflags.Skipped: "is skipped: "}[o.Fate]
 			match.Outcome = append(match.Outcome, fmt.Sprintf("%s %s%s", o.Setting, verdict, o.Why))

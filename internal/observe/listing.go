@@ -132,10 +132,14 @@ func (l *listing) readTableRow(line string) {
 	if !ok {
 		return // the table's end, or its bytes
 	}
+	f := l.functions[len(l.functions)-1]
 	if len(in.before) == 2 {
 		l.node, _ = strconv.Atoi(in.before[1])
+		// Instructions can share a pc, as they do on wasm, and only the last has the node.
+		for i := len(f.calls) - 1; i >= 0 && f.calls[i].pc == in.pc; i-- {
+			f.calls[i].node = l.node
+		}
 	}
-	f := l.functions[len(l.functions)-1]
 	call := callInstruction{instructionKey: instructionKey{function: f.linkName, pc: in.pc}, node: l.node}
 	if in.op == "TEXT" {
 		f.declared, _ = l.names.position(in.at)

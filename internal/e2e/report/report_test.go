@@ -1,6 +1,8 @@
 package report_test
 
 import (
+	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -204,6 +206,81 @@ func run() {}
 	}
 }
 
+func TestGenericsAppearOnce(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- lib/lib.go --
+package lib
+
+//go:noinline
+func stay() int { return 1 }
+
+//go:noinline
+func At[T any](s []T) T { return s[stay()+stay()] } //optbuild:expect no-escape
+
+var A = At([]int{1, 2, 3})
+-- use/use.go --
+package use
+
+import "example.com/app/lib"
+
+var B, C = lib.At([]string{}), lib.At([]int{})
+`)
+	r := load(d, "--function", "lib.stay")
+	equal(t, calls(r), "lib/lib.go:7:40 lib.At[...] > lib.stay callee", "lib/lib.go:7:47 lib.At[...] > lib.stay callee")
+	equal(t, r.Calls[0].Shapes, "go.shape.int", "go.shape.string")
+	// The flags that count are those of the package that instantiates it.
+	if f := function(t, load(d, "-gcflags=./use=-N"), "example.com/app/lib.At[...]"); f.Optimized || len(f.Shapes) != 2 {
+		t.Errorf("got %+v", f)
+	}
+}
+
+func TestRulesOfTheHookedCompiler(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p.go --
+package p
+
+func Big(x int) int   { `+padding(30)+`return x }
+func Leaf(x int) int  { return x * x }
+func Raw(s []int) int { return Leaf(s[1]) + Big(2) }
+func Picky() int      { return Leaf(1) + Raw(nil) }
+
+//go:nosplit
+func Tight() {}
+-- optbuild.toml --
+[functions]
+"p.Big"   = { inline = "always" }
+"p.Raw"   = { optimize = false, expect = ["no-bounds-checks"] }
+"p.Picky" = { noinline_calls = ["p.Leaf"] }
+"p.Ti*"   = { optimize = false }
+`)
+	r := load(d)
+	var got []string
+	for _, c := range r.Calls {
+		got = append(got, fmt.Sprintln(c.Line, path.Ext(c.Callee), c.Inlined, c.Rules))
+	}
+	equal(t, got, "5 .Leaf false [optbuild.toml:3]\n", "5 .Big true [optbuild.toml:2]\n", "6 .Leaf false [optbuild.toml:4]\n", "6 .Raw false [optbuild.toml:3]\n")
+	if function(t, r, "example.com/app.Raw").Optimized || len(r.Skipped) != 1 || r.Skipped[0].Function != "example.com/app.Tight" {
+		t.Errorf("got %+v, and skipped %+v", r.Functions, r.Skipped)
+	}
+	equal(t, findings(d, 3), "p.go:5 no-bounds-checks example.com/app.Raw")
+}
+
+func TestOtherProcessors(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, "-- p.go --\npackage p\n\n//go:noinline\nfunc g() {}\nfunc h() { g() }\nfunc F() { h(); g() }\n")
+	for _, target := range [][]string{{"GOOS=windows", "GOARCH=386"}, {"GOOS=darwin", "GOARCH=arm64"}, {"GOARCH=arm"}, {"GOARCH=riscv64"}, {"GOARCH=ppc64le"}, {"GOARCH=loong64"}, {"GOOS=js", "GOARCH=wasm"}} {
+		var got []string
+		for _, call := range calls(load(d.With(append([]string{"GOOS=linux"}, target...)...))) {
+			got = append(got, strings.ReplaceAll(call, "example.com/app.", ""))
+		}
+		t.Run(strings.Join(target, ","), func(t *testing.T) {
+			equal(t, got, "p.go:5:13 h > g callee", "p.go:6:13 F > h inlined", "p.go:6:13 F > h > g callee", "p.go:6:18 F > g callee")
+		})
+	}
+}
+
 func TestCgoAndCover(t *testing.T) {
 	t.Parallel()
 	d := testkit.Module(t, `
@@ -235,7 +312,9 @@ func TestLeavesTheBuildAlone(t *testing.T) {
 	t.Parallel()
 	d := testkit.Module(t, everything)
 	d.Run("optbuild", "build", "-o", "plain", ".")
-	d.Run("optbuild", "report")
+	if said := d.With("OPTBUILD_CACHE="+t.TempDir()).Run("optbuild", "report").Stderr; said != "" {
+		t.Errorf("the stock compiler needs no set-up, but a report said: %s", said)
+	}
 	if log := d.Run("optbuild", "build", "-x", "-o", "again", ".").Stderr; regexp.MustCompile(`/compile(\.exe)?"? -o`).MatchString(log) {
 		t.Errorf("a build after a report compiled:\n%s", log)
 	}
