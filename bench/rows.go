@@ -87,7 +87,8 @@ var (
 const (
 	goBuild  = "go build -o $OUT $MAIN"
 	ourBuild = "optbuild build -o $OUT $MAIN"
-	replay   = "go build -gcflags=-m=2 $ALL"
+	// replay prints the cached diagnostics. Unlike go build, it links nothing.
+	replay = "go list -export -gcflags=-m=2 $ALL"
 )
 
 // wrapped is a command of go's own.

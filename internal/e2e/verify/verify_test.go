@@ -3,6 +3,7 @@ package verify_test
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -266,4 +267,28 @@ func TestErrorsAreOneLine(t *testing.T) {
 			t.Errorf("verify %s: want one line with %q, got %v", tt.args, tt.want, r)
 		}
 	}
+}
+
+func TestProgramBuiltBesideAGovernedOne(t *testing.T) {
+	d := testkit.Module(t, tagged+"-- cmd/free/main.go --\npackage main\n\nfunc main() {}\n")
+	d.Write("optbuild.toml", "[functions]\n\"./cmd/app.helper\" = { inline = \"never\" }\n")
+	d.Run("optbuild", "build", "-tags", "special", "-o", "bin/", "./cmd/...")
+	programs, err := filepath.Glob(d.Join("bin/free*"))
+	if err != nil || len(programs) != 1 {
+		t.Fatal(programs, err)
+	}
+	r := run(d, 0, "--strict", programs[0])
+	expectVerdicts(t, r, 1, verify.Unused, nil)
+	if r.Policy.Recorded == "" {
+		t.Error("the program was to have the digest of its neighbour's rules")
+	}
+}
+
+func TestAnotherReleaseIsRefused(t *testing.T) {
+	d := testkit.Module(t, program)
+	d.Run("go", "build", "-o", "app.bin", ".")
+	release := strings.TrimSpace(d.Run("go", "env", "GOVERSION").Stdout)
+	future := "go1.99" + release[len("go1.99"):]
+	d.Write("future.bin", strings.ReplaceAll(d.Read("app.bin"), release, future))
+	testkit.Contains(t, d.Expect(1, "optbuild", "verify", "future.bin").Stderr, "set GOTOOLCHAIN="+future)
 }
