@@ -20,7 +20,9 @@ var (
 	// Machine code, and the relocations that patch it.
 	codeLine = regexp.MustCompile(`^\t0x[0-9a-f]+( [0-9a-f]{2})+ |^\trel \d+\+[1-9]`)
 	// Static temporaries and the caches of type assertions are numbered through the package.
-	temporary  = regexp.MustCompile(`(stmp_|\.\.typeAssert\.|\.\.interfaceSwitch\.)\d+`)
+	temporary = regexp.MustCompile(`(stmp_|\.\.typeAssert\.|\.\.interfaceSwitch\.)\d+`)
+	// Go 1.27 tells the inlined copies of a closure apart by their place in the package.
+	copyHash   = regexp.MustCompile(`#[\w+/]+=#`)
 	escapeLine = regexp.MustCompile(`(\w+\.go:\d+):\d+: (moved to heap|.* escapes to heap)`)
 	linkname   = regexp.MustCompile(`(?m)^//go:linkname (\w+) (\S+)`)
 	decoration = regexp.MustCompile(`\[.*\]|[(*)]`)
@@ -44,7 +46,7 @@ func parseListing(output string) listing {
 				symbol = m[1]
 			}
 		} else if symbol != "" && codeLine.MatchString(line) {
-			l.code[symbol] += temporary.ReplaceAllString(line, "$1")
+			l.code[symbol] += copyHash.ReplaceAllString(temporary.ReplaceAllString(line, "$1"), "")
 		} else if line[0] != '\t' {
 			if m := escapeLine.FindStringSubmatch(line); m != nil {
 				l.escapes[m[1]]++
@@ -52,6 +54,19 @@ func parseListing(output string) listing {
 		}
 	}
 	return l
+}
+
+// has reports whether a symbol, or another copy of the same closure, has this code.
+func (l listing) has(symbol, code string) bool {
+	if l.code[symbol] == code {
+		return true
+	}
+	for other, otherCode := range l.code {
+		if otherCode == code && copyHash.ReplaceAllString(other, "") == copyHash.ReplaceAllString(symbol, "") {
+			return true
+		}
+	}
+	return false
 }
 
 // escapesDiffer reports whether two builds disagree on what f allocates.
@@ -132,7 +147,7 @@ func TestRandomHalfHasStockCode(t *testing.T) {
 					}
 				}
 				switch {
-				case code == want.code[symbol]:
+				case want.has(symbol, code):
 					outcomes.add(kind + "same code")
 				case escapesDiffer(f, got, want):
 					// Whether a parameter escapes can depend on what is inlined into its function.

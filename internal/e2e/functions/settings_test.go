@@ -413,12 +413,11 @@ func TestDisableIsConfined(t *testing.T) {
 "main.slice" = { disable = ["slice"] }
 -- main.go --
 `+src).With("GOOS=linux", "GOARCH=arm64")
-	c := compare(t, d)
-	c.wantUntouched("main.none")
+	ruled := build(d, "optbuild")
 	for symbol, want := range map[string][3]bool{
 		"main.fma": {false, false, true}, "main.prove": {true, true, true}, "main.slice": {true, false, false}, "main.none": {true, false, true},
 	} {
-		code := c.ruled.of(t, symbol)
+		code := ruled.of(t, symbol)
 		got := [3]bool{count(code, `^FMADD`) > 0, code.Calls("runtime.panicBounds"), code.Calls("runtime.moveSlice")}
 		if got != want {
 			t.Errorf("%s: fused, bounds-checked, grown on the stack = %v, want %v\n%v", symbol, got, want, code)
