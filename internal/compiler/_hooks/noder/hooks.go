@@ -2,11 +2,16 @@ package noder
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"cmd/compile/internal/base"
 	"cmd/compile/internal/ir"
+	"cmd/compile/internal/objw"
 	"cmd/compile/internal/optbuild"
 	"cmd/compile/internal/types"
+	"cmd/internal/obj"
+	"cmd/internal/objabi"
 	"internal/pkgbits"
 )
 
@@ -47,4 +52,30 @@ func isForcedImport(sym *types.Sym) bool {
 		return false
 	}
 	return optbuild.Unit.Treatment(optbuild.Declared(sym)).Force != ""
+}
+
+// Delve finds an instantiation's real types through its dictionary, but the linker
+// gives DWARF to the types of only those dictionaries that are named after the
+// package that wrote them. Under -N the caller's temporaries make up for that; an
+// optimized caller has none, so each imported dictionary gets a twin so named.
+
+var twinned = map[*types.Sym]bool{}
+
+func (pr *pkgReader) dictNameOf(dict *readerDict) *ir.Name {
+	generic := dict.baseSym
+	_, listed := optbuild.Unit.Packages[generic.Pkg.Path]
+	if !optbuild.Unit.Debuggable || !listed || generic.Pkg == types.LocalPkg || twinned[generic] {
+		return pr.stock_dictNameOf(dict)
+	}
+	twinned[generic] = true
+	twin := base.Ctxt.Lookup(fmt.Sprintf("%s.%s.debug%d", base.Ctxt.Pkgpath, objabi.GlobalDictPrefix, len(twinned)))
+	name := pr.stock_dictNameOf(dict)
+	for _, reloc := range name.Linksym().R {
+		if reloc.Type == objabi.R_USEIFACE {
+			twin.AddRel(base.Ctxt, reloc)
+		}
+	}
+	objw.Global(twin, 1, obj.RODATA)
+	name.Linksym().AddRel(base.Ctxt, obj.Reloc{Type: objabi.R_KEEP, Sym: twin})
+	return name
 }
