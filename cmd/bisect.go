@@ -219,7 +219,11 @@ func showTrials(notify func(string)) func(bisect.Step) {
 		if step.Again && step.Doing == last.Doing && time.Since(shown) < 5*time.Second {
 			return
 		}
-		notify(fmt.Sprintf("trial %d, %s: %s (about %d left in this step)", n, step.Doing, step.Symptom, step.Left))
+		line := fmt.Sprintf("trial %d, %s: %s", n, step.Doing, step.Symptom)
+		if step.Left > 0 {
+			line += fmt.Sprintf(" (about %d left in this step)", step.Left)
+		}
+		notify(line)
 		last, shown = step, time.Now()
 	}
 }

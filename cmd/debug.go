@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -128,8 +129,8 @@ func (d *debugCommand) target(ctx context.Context, project *build.Project) (*bui
 		return nil, err
 	}
 	targets := project.Targets()
-	if len(targets) > 1 {
-		return nil, usagef("debug takes one package, not %d; the program's own arguments go after --", len(targets))
+	if named := project.Invocation.Packages; len(targets) > 1 || len(named) > 1 && !strings.HasSuffix(named[len(named)-1], ".go") {
+		return nil, usagef("debug takes one package; the program's own arguments go after --")
 	}
 	if err := project.Program.Err(); err != nil {
 		return nil, err

@@ -36,7 +36,9 @@ func (v *Verdict) found() []string {
 		paragraphs = append(paragraphs, "That holds only together with the following, so a rule there would do as well:\n"+list(v.Partners))
 	}
 	for _, c := range v.Culprits {
-		paragraphs = append(paragraphs, v.least(c))
+		if v.Status == bisect.Found {
+			paragraphs = append(paragraphs, v.least(c))
+		}
 	}
 	rules := []string{"[functions]"}
 	for _, rule := range v.Rules() {
@@ -142,7 +144,7 @@ func (v *Verdict) stockCommands() []string {
 
 func (v *Verdict) nothingFound() []string {
 	const raceNote = "A data race or a misuse of unsafe can behave like this too; try -race."
-	scope := fmt.Sprintf("everything off in all %d functions that bisect can change", len(v.Program.Functions))
+	scope := fmt.Sprintf("everything off in all %d functions searched", len(v.Program.Functions))
 	switch {
 	case v.Flaky || v.Status == bisect.Inconclusive && v.Skipped == nil && v.Baseline.Symptom != bisect.Untried:
 		return []string{"Inconclusive: the same build fails on some runs and not on others, so no function is blamed.\n" +
@@ -153,7 +155,7 @@ func (v *Verdict) nothingFound() []string {
 	case v.Status == bisect.Inconclusive:
 		return []string{"Inconclusive: no function is blamed, but some could not be tried."}
 	case v.Status == bisect.AlwaysFails:
-		return []string{fmt.Sprintf("It still %s with %s.\nOptimization does not decide it, and no function is blamed.", v.Failure.Symptom, scope),
+		return []string{fmt.Sprintf("It still %s with %s.\nNo function is blamed. Either the program is at fault, or a part of the compiler that cannot be turned off,\nor code that was not searched.", v.Failure.Symptom, scope),
 			"The failure:\n" + excerpt(v.Failure)}
 	}
 	return []string{fmt.Sprintf("The failure does not show, neither as it is built now nor with %s.\n"+

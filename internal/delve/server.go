@@ -26,9 +26,10 @@ const listening = "API server listening at: "
 func (s *Session) serve(ctx context.Context) error {
 	// Delve's own --continue would start the program ahead of the breakpoints.
 	flags := slices.DeleteFunc(slices.Clone(s.Flags), func(flag string) bool { return flag == "--continue" || flag == "--continue=true" })
-	leave := "exit"
+	// On leaving, the client asks whether to kill the server, or whether to keep the breakpoints.
+	leave, answer := "exit", "n"
 	if len(flags) < len(s.Flags) {
-		leave = "exit -c"
+		leave, answer = "exit -c", "y"
 	}
 	script, err := s.writeScript(nil, []string{leave})
 	if err != nil {
@@ -60,7 +61,7 @@ func (s *Session) serve(ctx context.Context) error {
 
 	relayed := make(chan error)
 	go func() {
-		err := s.relay(output, func(address string) error { return s.setUp(ctx, address, script) })
+		err := s.relay(output, func(address string) error { return s.setUp(ctx, address, script, answer) })
 		if err != nil {
 			stop()
 			output.Close()
@@ -109,10 +110,9 @@ func (s *Session) relay(output io.Reader, ready func(address string) error) erro
 }
 
 // setUp runs a command file in a client that then leaves the server running.
-func (s *Session) setUp(ctx context.Context, address, script string) error {
+func (s *Session) setUp(ctx context.Context, address, script, answer string) error {
 	cmd := process.Command(ctx, s.Dlv, "connect", address, "--init="+script)
-	// On leaving, the client asks whether to kill the server.
-	cmd.Stdin = strings.NewReader("n\n")
+	cmd.Stdin = strings.NewReader(answer + "\n")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		// A server that cannot start the program gives its address first, and then ends.
@@ -124,7 +124,7 @@ func (s *Session) setUp(ctx context.Context, address, script string) error {
 		}
 	}
 	for line := range strings.Lines(string(out)) {
-		if !strings.HasPrefix(line, "Type 'help'") && !strings.Contains(line, "kill the headless instance?") {
+		if !strings.HasPrefix(line, "Type 'help'") && !strings.Contains(line, "? [Y/n]") {
 			fmt.Fprint(s.Stderr, line)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -41,30 +42,58 @@ type Runner struct {
 	Match *regexp.Regexp
 	// Input is the standard input of each run.
 	Input []byte
+
+	// ready holds the last build that went into each folder.
+	ready map[string]binary
+}
+
+// A binary is a build that can be run again.
+type binary struct {
+	changes []bisect.Change
+	run     starter
 }
 
 // Try is a bisect.Trial.
-func (r *Runner) Try(ctx context.Context, changes []bisect.Change) (bisect.Result, error) {
-	launch, err := r.launch(ctx, changes)
-	if err != nil {
-		return bisect.Result{}, err
+func (r *Runner) Try(ctx context.Context, changes []bisect.Change) (result bisect.Result, err error) {
+	if r.onlyBuilds() {
+		_, result, err = r.build(ctx, changes, "", r.Timeout)
+		return result, err
 	}
-	defer launch.Close()
-	// Confirming goes to and fro between the baseline and one other build. With
-	// a folder for each, go need not link them again.
+	// Confirming goes to and fro between the baseline and one other build, so each
+	// has a folder. Go build has none, and the check may have moved its binary.
 	folder := filepath.Join(r.Temp, "changed")
 	if len(changes) == 0 {
 		folder = filepath.Join(r.Temp, "baseline")
 	}
+	b, ok := r.ready[folder]
+	if !ok || b.run == nil || len(changes) > 0 && !reflect.DeepEqual(b.changes, changes) {
+		delete(r.ready, folder)
+		if b, result, err = r.build(ctx, changes, folder, 0); err != nil || result.Symptom != bisect.Passed {
+			return result, err
+		}
+		if r.ready == nil {
+			r.ready = map[string]binary{}
+		}
+		r.ready[folder] = b
+	}
+	for n := 0; n < r.Count && err == nil && result.Symptom == bisect.Passed; n++ {
+		result, err = r.runOnce(ctx, b.run)
+	}
+	return result, err
+}
+
+// onlyBuilds reports whether it is the compiler itself that is on trial.
+func (r *Runner) onlyBuilds() bool { return r.Project.Invocation.Verb == "build" && r.Check == "" }
+
+func (r *Runner) build(ctx context.Context, changes []bisect.Change, folder string, limit time.Duration) (binary, bisect.Result, error) {
+	launch, err := r.launch(ctx, changes)
+	if err != nil {
+		return binary{}, bisect.Result{}, err
+	}
+	defer launch.Close()
 	compile, run, err := r.commands(launch, folder)
 	if err != nil {
-		return bisect.Result{}, err
-	}
-
-	// With nothing to run, it is the compiler that may hang.
-	var limit time.Duration
-	if run == nil && r.Check == "" {
-		limit = r.Timeout
+		return binary{}, bisect.Result{}, err
 	}
 	built, err := execute(ctx, limit, func(ctx context.Context) *exec.Cmd {
 		cmd := launch.Command(ctx, compile...)
@@ -72,11 +101,7 @@ func (r *Runner) Try(ctx context.Context, changes []bisect.Change) (bisect.Resul
 		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+r.Temp)
 		return cmd
 	})
-	result := bisect.Result{Symptom: r.judgeBuild(built), Output: string(built.output)}
-	for n := 0; n < r.Count && err == nil && result.Symptom == bisect.Passed && (run != nil || r.Check != ""); n++ {
-		result, err = r.runOnce(ctx, run)
-	}
-	return result, err
+	return binary{changes, run}, bisect.Result{Symptom: r.judgeBuild(built), Output: string(built.output)}, err
 }
 
 func (r *Runner) launch(ctx context.Context, changes []bisect.Change) (*build.Launch, error) {
@@ -108,8 +133,13 @@ func (r *Runner) commands(launch *build.Launch, folder string) (compile []string
 	case "run":
 		program := filepath.Join(folder, gotool.Executable(path.Base(named[0].ImportPath)))
 		wrapper, err := goargs.Split(inv.Flags.Last("exec"))
+		// Like go run, leave out DWARF, which takes a good part of a link.
+		var noDWARF []string
+		if r.Project.Program.Flags.All("ldflags") == nil {
+			noDWARF = []string{"-ldflags=-s -w"}
+		}
 		words := slices.Concat(wrapper, []string{program}, inv.Rest)
-		return slices.Concat([]string{"build", "-o", program}, inv.Flags.Without("exec").Args(), flags, inv.Packages),
+		return slices.Concat([]string{"build", "-o", program}, noDWARF, inv.Flags.Without("exec").Args(), flags, inv.Packages),
 			func(ctx context.Context) *exec.Cmd { return process.Command(ctx, words[0], words[1:]...) }, err
 	case "test":
 		// Several tests may share a name, and then cannot share a folder.
@@ -123,7 +153,7 @@ func (r *Runner) commands(launch *build.Launch, folder string) (compile []string
 		return slices.Concat([]string{"test", "-c", "-vet=off"}, output, inv.Flags.Args(), flags, inv.Packages),
 			func(ctx context.Context) *exec.Cmd { return launch.Command(ctx, test...) }, nil
 	}
-	if r.Check == "" {
+	if r.onlyBuilds() {
 		return slices.Insert(inv.Args(flags...), 1, "-o", os.DevNull), nil, nil
 	}
 	return inv.Args(flags...), nil, nil
@@ -165,9 +195,7 @@ func (r *Runner) Restore(ctx context.Context) error {
 	if inv := r.Project.Invocation; inv.Verb != "build" || r.Check == "" && inv.Flags.Last("o") == "" {
 		return nil
 	}
-	buildOnly := *r
-	buildOnly.Count = 0
-	_, err := buildOnly.Try(ctx, nil)
+	_, _, err := r.build(ctx, nil, "", 0)
 	return err
 }
 

@@ -11,10 +11,10 @@ import (
 )
 
 // A shape is a kind of function. Its first line is marked with its name, and
-// its return with "NAME result".
+// the one before its return with "NAME result".
 type shape struct {
 	name, file string
-	// function is the declared function, and result the variable that it returns.
+	// function is the declared function, and result a variable that decides what it returns.
 	function, result string
 	// call is an expression for Delve's call, and returns what that prints.
 	call, returns string
@@ -22,9 +22,9 @@ type shape struct {
 
 var shapes = []shape{
 	{"plain", "shapes/shapes.go", "shapes.Plain", "total", `Plain(0, label)`, "~r0: 0"},
-	{"method", "shapes/shapes.go", "shapes.(*Account).Deposit", "after", `a.Deposit(7, 1)`, "~r0: 124"},
+	{"method", "shapes/shapes.go", "shapes.(*Account).Deposit", "after", `Plain(1, "xy")`, "~r0: 2"},
 	{"closure", "shapes/shapes.go", "shapes.Closure", "sum", `Closure(10)`, "~r0: 51"},
-	{"loop", "shapes/shapes.go", "shapes.Loop", "shifted", `Loop(5)`, "~r0: 21"},
+	{"loop", "shapes/shapes.go", "shapes.Loop", "shifted", `Plain(n, "")`, "~r0: 6"},
 	{"generic", "generic/generic.go", "generic.Largest", "best", `shapes.Plain(2, "xy")`, "~r0: 6"},
 }
 

@@ -32,7 +32,7 @@ func dlv(t *testing.T) string {
 // withDelve puts Delve on PATH, away from the user's own configuration and history.
 func withDelve(t *testing.T, d *testkit.Dir) *testkit.Dir {
 	t.Helper()
-	return d.With("PATH="+filepath.Dir(dlv(t))+string(os.PathListSeparator)+os.Getenv("PATH"), "XDG_CONFIG_HOME="+t.TempDir(), "GOENV="+goenv(d))
+	return d.With("PATH="+filepath.Dir(dlv(t))+string(os.PathListSeparator)+os.Getenv("PATH"), "TERM=dumb", "XDG_CONFIG_HOME="+t.TempDir(), "GOENV="+goenv(d))
 }
 
 // goenv returns the path of go's settings, which XDG_CONFIG_HOME would move.

@@ -13,5 +13,6 @@ func Largest[T ~int | ~string](values []T, floor T) T {
 	}
 	unused := rises * 2
 	_ = unused
-	return best // generic result
+	println() // generic result
+	return best
 }

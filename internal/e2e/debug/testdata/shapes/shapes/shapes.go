@@ -1,4 +1,5 @@
 // Package shapes holds the functions. The comments mark lines for the tests.
+// A call stands before each return, or even -N would return from a register and miss a set.
 package shapes
 
 type point struct{ x, y int }
@@ -16,7 +17,8 @@ func Plain(n int, label string) int {
 	}
 	unused := total - size
 	_ = unused
-	return total // plain result
+	println() // plain result
+	return total
 }
 
 // An Account has a method.
@@ -28,7 +30,8 @@ func (a *Account) Deposit(amount, fee int) int {
 	before := a.Balance
 	a.Balance = before + net
 	after := a.Balance
-	return after // method result
+	println() // method result
+	return after
 }
 
 // Closure holds a closure.
@@ -38,7 +41,8 @@ func Closure(base int) int {
 		calls++ // closure
 		product := base * factor
 		sum := product + calls
-		return sum // closure result
+		println() // closure result
+		return sum
 	}
 	return scale(5)
 }
@@ -60,7 +64,8 @@ func Loop(n int) int {
 		square := v * v // loop
 		shifted := square + n
 		if v == n-1 {
-			return shifted // loop result
+			println() // loop result
+			return shifted
 		}
 		sum += shifted
 	}

@@ -1,0 +1,44 @@
+package delve
+
+import (
+	"testing"
+
+	"github.com/optbuild/optbuild/buildflags"
+	"github.com/optbuild/optbuild/report"
+)
+
+func TestStrips(t *testing.T) {
+	main := &buildflags.Package{ImportPath: "example.com/app", Name: "main"}
+	for _, tt := range []struct {
+		ldflags []string
+		want    string
+	}{
+		{nil, ""},
+		{[]string{"-s -w"}, "-w"},
+		{[]string{"-X main.v=1 --s=true"}, "-s"},
+		{[]string{"-s -w=0"}, ""},
+		{[]string{"-X 'main.usage=use -w'"}, ""},
+		{[]string{"-w", ""}, ""},
+		{[]string{"-w", "example.com/other=-X a.b=c"}, "-w"},
+		{[]string{"example.com/other=-w"}, ""},
+		{[]string{"example.com/...=-w"}, "-w"},
+	} {
+		if got := Strips(tt.ldflags, main, "/"); got != tt.want {
+			t.Errorf("Strips(%q) = %q, want %q", tt.ldflags, got, tt.want)
+		}
+	}
+}
+
+func TestSpell(t *testing.T) {
+	for linkName, want := range map[string]string{
+		"main.run.func1":                          "main.run.func1",
+		"gopkg.in/yaml%2ev3.(*T).M":               "gopkg.in/yaml%2ev3.(*T).M",
+		"a.b/c.(*T[go.shape.struct { a.b/x }]).M": "a.b/c.(*T).M",
+		"a.b/c.T[go.shape.int].M.func1":           `/^a\.b\/c\.T\[.*\]\.M\.func1$/`,
+	} {
+		symbol, _ := report.ParseSymbol(linkName)
+		if got := spell(linkName, symbol); got != want {
+			t.Errorf("spell(%q) = %q, want %q", linkName, got, want)
+		}
+	}
+}

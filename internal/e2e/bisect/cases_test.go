@@ -1,0 +1,182 @@
+// Package bisect tests optbuild bisect on real faults of the compiler, and on
+// programs that can tell how they were compiled.
+package bisect
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/optbuild/optbuild/internal/testkit"
+)
+
+type answer struct {
+	Schema                                         int
+	Status                                         string
+	Functions, Passes, Partners, Skipped, Suspects []string
+	Trials                                         int
+	Inlining, Inverted                             bool
+}
+
+func decode(t testing.TB, document string) answer {
+	t.Helper()
+	var a answer
+	if err := json.Unmarshal([]byte(document), &a); err != nil || a.Schema != 1 {
+		t.Fatalf("%v in %s", err, document)
+	}
+	return a
+}
+
+// search runs bisect, which must blame exactly these functions.
+func search(d *testkit.Dir, culprits []string, args ...string) answer {
+	d.T.Helper()
+	code := 0
+	if culprits == nil {
+		code = 1
+	}
+	r := d.Expect(code, "optbuild", append([]string{"bisect", "--format", "json"}, args...)...)
+	a := decode(d.T, r.Stdout)
+	if !slices.Equal(a.Functions, culprits) {
+		d.T.Fatalf("want %q blamed, got %v", culprits, r)
+	}
+	return a
+}
+
+// A fault is one of the programs in testdata/cases.
+type fault struct {
+	name, verb, culprit, right string
+	env, passes                []string
+	inlining                   bool
+}
+
+var faults = []fault{
+	{name: "rangeappend", verb: "run", culprit: "digits", right: "1234", passes: []string{"slice"}},
+	{name: "farload", verb: "run", culprit: "corners", right: "no image: recovered"},
+	{name: "fma", verb: "run", culprit: "gross", right: "0", env: []string{"GOAMD64=v3"}, inlining: true},
+	{name: "compilercrash", verb: "build", culprit: "unlink", right: "12"},
+	{name: "incurable", verb: "run"},
+}
+
+// prepare copies the program, and skips the test unless this toolchain has the fault.
+func (f fault) prepare(t *testing.T) *testkit.Dir {
+	t.Parallel()
+	d := testkit.Copy(t, "testdata/cases/"+f.name).With(f.env...)
+	if r := d.Try("go", "run", "."); runtime.GOARCH != "amd64" || r.Code == 0 || strings.Contains(r.Stderr, "microarchitecture") {
+		t.Skip("the stock compiler does not show this fault here")
+	}
+	return d
+}
+
+// check bisects with --write, and then runs the program under the new policy.
+func (f fault) check(d *testkit.Dir, pkg string, functions int, args ...string) {
+	t := d.T
+	t.Helper()
+	args = slices.Concat(args, []string{"--write", f.verb, "."})
+	if f.culprit == "" {
+		if a := search(d, nil, args...); a.Status != "always-fails" {
+			t.Errorf("got %+v", a)
+		}
+		if _, err := os.Stat(d.Join("optbuild.toml")); err == nil {
+			t.Error("a policy was written")
+		}
+		return
+	}
+	a := search(d, []string{pkg + "." + f.culprit}, args...)
+	if a.Inlining != f.inlining || a.Inverted || f.passes != nil && !slices.Equal(a.Passes, f.passes) {
+		t.Errorf("got %+v", a)
+	}
+	if f.inlining && !slices.Equal(a.Partners, []string{pkg + ".balance"}) {
+		t.Errorf("partners are %q", a.Partners)
+	}
+	if limit := math.Log2(float64(functions)) + 6; float64(a.Trials) > limit {
+		t.Errorf("%d builds, and the limit is %.1f", a.Trials, limit)
+	}
+	testkit.Contains(t, d.Read("optbuild.toml"), f.culprit, `when = "amd64`, `reason = "bisect: go `+f.verb)
+	if got := d.Run("optbuild", "run", ".").Stdout; got != f.right+"\n" {
+		t.Errorf("under the rule it prints %q", got)
+	}
+}
+
+func TestFaults(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			d := f.prepare(t)
+			f.check(d, "main", strings.Count(d.Read("main.go"), "\nfunc "))
+		})
+	}
+}
+
+const (
+	fillers          = 6
+	functionsPerFile = 50
+)
+
+// bury moves a program into the package example.com/HOME/fault, among hundreds of
+// functions of the module example.com/app and its dependency example.com/dep.
+func bury(d *testkit.Dir, home string) {
+	folder := map[string]string{"app": "", "dep": "dep/"}
+	filler := func(pkg string) string {
+		var functions, calls string
+		for i := range functionsPerFile {
+			functions += fmt.Sprintf("func step%d(n int) int { return n*3 + %d }\n", i, i)
+			calls += fmt.Sprintf("\tn = step%d(n)\n", i)
+		}
+		return "package " + pkg + "\n" + functions + "func Mix(n int) int {\n" + calls + "\treturn n\n}\n"
+	}
+	program := strings.NewReplacer("package main", "package fault", "func main()", "func Run()").Replace(d.Read("main.go"))
+	d.Write(folder[home]+"fault/fault.go", program)
+	d.Write(folder[home]+"fault/a.go", filler("fault"))
+	imports, calls := "import \"example.com/"+home+"/fault\"\n", ""
+	for i := range fillers {
+		module, pkg := []string{"app", "dep"}[i%2], fmt.Sprint("filler", i)
+		d.Write(folder[module]+pkg+"/a.go", filler(pkg))
+		imports += fmt.Sprintf("import \"example.com/%s/%s\"\n", module, pkg)
+		calls += "\tsink = " + pkg + ".Mix(sink)\n"
+	}
+	d.Write("main.go", "package main\n"+imports+"var sink int\nfunc main() {\n"+calls+"\tfault.Run()\n}\n")
+	d.Write("go.mod", "module example.com/app\ngo 1.26\nrequire example.com/dep v1.0.0\nreplace example.com/dep => ./dep\n")
+	d.Write("dep/go.mod", "module example.com/dep\ngo 1.26\n")
+}
+
+func TestFaultsInADependency(t *testing.T) {
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			d := f.prepare(t)
+			bury(d, "dep")
+			f.check(d, "example.com/dep/fault", (fillers+1)*functionsPerFile)
+		})
+	}
+}
+
+func TestTrialsRecompileOnlyWhatTheyChange(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the log is kept by a shell script")
+	}
+	f := faults[slices.IndexFunc(faults, func(f fault) bool { return f.name == "compilercrash" })]
+	d := f.prepare(t)
+	bury(d, "app")
+	d.Write("log.sh", `case $1 in *compile*) [ "$2" = -V=full ] || echo "$TOOLEXEC_IMPORTPATH" >>`+d.Join("log")+";; esac\nexec \"$@\"\n")
+	d.Try("go", "build", ".")
+	search(d, []string{"example.com/app/fault.unlink"}, "build", "-toolexec=sh "+d.Join("log.sh"), ".")
+
+	compiles := map[string]int{}
+	for pkg := range strings.FieldsSeq(d.Read("log")) {
+		compiles[pkg]++
+	}
+	for pkg, n := range compiles {
+		// Each of the module's other packages is needed unoptimized, and the rest not at all.
+		switch {
+		case pkg == "example.com/app/fault" || pkg == "example.com/app":
+		case !strings.HasPrefix(pkg, "example.com/app/") || n > 1:
+			t.Errorf("%s was compiled %d times", pkg, n)
+		}
+	}
+	if compiles["example.com/app/fault"] < 5 {
+		t.Errorf("the log misses compiles: %v", compiles)
+	}
+}
