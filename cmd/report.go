@@ -17,6 +17,7 @@ import (
 	"github.com/optbuild/optbuild/internal/audit"
 	"github.com/optbuild/optbuild/internal/build"
 	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
 	"github.com/optbuild/optbuild/internal/process"
 	"github.com/optbuild/optbuild/internal/suggest"
 	"github.com/optbuild/optbuild/report"
@@ -160,9 +161,11 @@ func printSummary(c *cobra.Command, inv *goargs.Invocation, opts build.Options) 
 		goSaid.WriteTo(c.ErrOrStderr())
 		err = report.WriteText(c.ErrOrStderr(), a.Report, styleOf(c.ErrOrStderr()))
 	}
+	_, badPolicy := errors.AsType[config.Mistakes](err)
+	_, badBuild := errors.AsType[*gotool.Failure](err)
 	if exit, ok := errors.AsType[*process.Exit](err); ok {
 		process.Raise(exit.Signal)
-	} else if _, bad := errors.AsType[config.Mistakes](err); err != nil && !bad {
+	} else if err != nil && !badPolicy && !badBuild {
 		opts.Notify("no report: " + err.Error())
 	}
 }
