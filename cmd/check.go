@@ -62,6 +62,10 @@ check. The exit code is 3 if there is a finding, whatever the format.`,
 		if err != nil {
 			return err
 		}
+		// Code scanning would show every remark of a whole report as an alert.
+		if out.format == "sarif" {
+			a.Report = &report.Report{Toolchain: a.Report.Toolchain, Packages: a.Report.Packages, Findings: a.Report.Findings}
+		}
 		if err := out.write(c, a, report.WriteFindings); err != nil {
 			return err
 		}

@@ -158,7 +158,7 @@ func printSummary(c *cobra.Command, inv *goargs.Invocation, opts build.Options) 
 	var goSaid bytes.Buffer
 	a, err := audit.Run(c.Context(), project, audit.Options{MainModules: true, Stderr: &goSaid})
 	if err == nil {
-		goSaid.WriteTo(c.ErrOrStderr())
+		fmt.Fprint(c.ErrOrStderr(), &goSaid)
 		err = report.WriteText(c.ErrOrStderr(), a.Report, styleOf(c.ErrOrStderr()))
 	}
 	_, badPolicy := errors.AsType[config.Mistakes](err)

@@ -32,7 +32,9 @@ func ExampleNew() {
 	})
 
 	fmt.Println(r.Calls[0].Caller, "calls", r.Calls[0].Callee, "for its", r.Calls[0].Cause)
-	report.WriteFindings(os.Stdout, r, report.Style{})
+	if err := report.WriteFindings(os.Stdout, r, report.Style{}); err != nil {
+		fmt.Println(err)
+	}
 	// Output:
 	// example.com/hash.Sum calls example.com/hash.mix for its cost
 	// hash.go:10: inline: example.com/hash.mix is not inlinable: too complex: cost 93 exceeds the budget of 80 (expected at optbuild.toml:2)

@@ -2,8 +2,10 @@ package report_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -155,7 +157,7 @@ func stacks(t *testing.T, samples map[string]int64) *report.Samples {
 			for part := range strings.SplitSeq(frame, "+") {
 				name, number, _ := strings.Cut(part, ":")
 				l := profile.Line{Function: &profile.Function{ID: uint64(len(p.Function) + 1), Name: name}}
-				fmt.Sscan(number, &l.Line)
+				l.Line, _ = strconv.ParseInt(number, 10, 64)
 				p.Function, location.Line = append(p.Function, l.Function), append(location.Line, l)
 			}
 			p.Location, sample.Location = append(p.Location, location), append(sample.Location, location)
@@ -213,8 +215,9 @@ func TestTextFitsAScreenAndStaysText(t *testing.T) {
 		return report.Governance{Rules: []report.Rule{rule}, Skipped: []report.Skip{{Rule: rule.Origin}}}
 	}
 	var plain, coloured strings.Builder
-	report.WriteText(&plain, s.report(), report.Style{})
-	report.WriteText(&coloured, s.report(), report.Style{Color: true})
+	if err := errors.Join(report.WriteText(&plain, s.report(), report.Style{}), report.WriteText(&coloured, s.report(), report.Style{Color: true})); err != nil {
+		t.Fatal(err)
+	}
 	if text := plain.String(); strings.Count(text, "\n") > 48 || strings.Contains(text, "\x1b") || strings.Contains(text, "\n::") {
 		t.Errorf("too long, or not plain:\n%s", text)
 	}

@@ -3,6 +3,7 @@ package observe
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"hash/crc32"
 	"io"
 	"slices"
@@ -34,7 +35,7 @@ func ReadReplay(stderr io.Reader, other io.Writer) (Replay, error) {
 		case bytes.HasPrefix(line, []byte("# ")):
 			header = append(append(header[:0], line...), '\n')
 		default:
-			other.Write(append(append(header, line...), '\n'))
+			fmt.Fprintf(other, "%s%s\n", header, line)
 			header = header[:0]
 		}
 	}

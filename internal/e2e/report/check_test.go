@@ -10,10 +10,10 @@ import (
 	"github.com/optbuild/optbuild/internal/testkit"
 )
 
-// findings runs check, and spells each finding as "FILE:LINE KIND FUNCTION".
-func findings(d *testkit.Dir, code int, args ...string) (lines []string) {
+// findings runs a check that must fail, and spells each finding as "FILE:LINE KIND FUNCTION".
+func findings(d *testkit.Dir, args ...string) (lines []string) {
 	d.T.Helper()
-	out := d.Expect(code, "optbuild", append([]string{"check", "--format", "json"}, args...)...)
+	out := d.Expect(3, "optbuild", append([]string{"check", "--format", "json"}, args...)...)
 	for _, f := range decode(d.T.(*testing.T), out.Stdout).Findings {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s:%d %s %s", f.File, f.Line, f.Kind, strings.TrimPrefix(f.Function, "example.com/app/"))))
 	}
@@ -72,7 +72,7 @@ func TestExpectations(t *testing.T) {
 		t.Errorf("got %v", passed)
 	}
 	// Under -N the compiler prints no bounds check, whether or not it has one.
-	equal(t, findings(d, 3, "-gcflags=./lib=-N"), "lib/lib.go:13 no-bounds-checks lib.Proved")
+	equal(t, findings(d, "-gcflags=./lib=-N"), "lib/lib.go:13 no-bounds-checks lib.Proved")
 
 	d.Write("optbuild.toml", `[functions]
 "./lib.Large"   = { expect = ["inlinable"] }
@@ -88,14 +88,17 @@ func TestExpectations(t *testing.T) {
 		"mid/mid.go:7 inline lib.Medium",
 		"lib/lib.go:16 no-escape lib.Never[...]",
 	}
-	equal(t, findings(d, 3), want...)
+	equal(t, findings(d), want...)
 	// The functions and their callers are in this build too, though it does not name them.
-	equal(t, findings(d, 3, "."), want...)
+	equal(t, findings(d, "."), want...)
 	testkit.Contains(t, d.Expect(3, "optbuild", "check").Stdout,
 		"mid/mid.go:7:16: inline: example.com/app/lib.Medium is not inlined into example.com/app/mid.Big: the caller is very big",
 		"(expected at optbuild.toml:3)", "none of these packages instantiates it")
 	for _, format := range []string{"sarif", "html"} {
 		testkit.Contains(t, d.Expect(3, "optbuild", "check", "--format", format).Stdout, "the caller is very big")
+	}
+	if results := strings.Count(d.Expect(3, "optbuild", "check", "--format", "sarif").Stdout, `"ruleId"`); results != len(want) {
+		t.Errorf("got %d SARIF results, want only the %d findings", results, len(want))
 	}
 	testkit.Contains(t, d.Run("optbuild", "report").Stdout, "Failed expectations")
 }
@@ -114,7 +117,7 @@ import "unicode/utf8"
 
 func F(r rune) int { return utf8.RuneLen(r) }
 `)
-	if got := findings(d, 3); len(got) != 1 || !strings.HasSuffix(got[0], " inlinable unicode/utf8.Valid") {
+	if got := findings(d); len(got) != 1 || !strings.HasSuffix(got[0], " inlinable unicode/utf8.Valid") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -160,7 +163,7 @@ func G(s []int) int {
 }
 `)
 	const f = " example.com/app.F"
-	equal(t, findings(d, 3),
+	equal(t, findings(d),
 		"p.go:16 inline"+f, "p.go:17 inline"+f, "p.go:21 no-bounds-checks"+f, "p.go:23 no-escape"+f, "p.go:27 no-bounds-checks"+f,
 		"gen.y:101 no-bounds-checks example.com/app.G", "p.go:9 inline example.com/app.large")
 }
@@ -181,7 +184,7 @@ func Run() {}
 [profile.debug.functions]
 "./lib.Smal" = { inline = "never" }
 `)
-	equal(t, findings(d, 3, "./lib"), "optbuild.toml:2 stale-rule", "optbuild.toml:3 stale-rule", "optbuild.toml:7 stale-rule", "lib/lib.go:11 no-escape lib.Heap")
+	equal(t, findings(d, "./lib"), "optbuild.toml:2 stale-rule", "optbuild.toml:3 stale-rule", "optbuild.toml:7 stale-rule", "lib/lib.go:11 no-escape lib.Heap")
 	testkit.Contains(t, d.Expect(3, "optbuild", "check").Stdout, "optbuild.toml:2: stale-rule: package ./tool has no function Rnu; did you mean ./tool.Run?")
 
 	// A policy that cannot be read is no finding.
@@ -227,7 +230,7 @@ func H() {}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(recorded)
 	for _, saved := range []string{recorded, "\ufeff" + strings.ReplaceAll(recorded, "\n", "\r\n"), utf16} {
 		d.Write("base.json", saved)
-		equal(t, findings(d, 3, "--baseline", "base.json"), want...)
+		equal(t, findings(d, "--baseline", "base.json"), want...)
 	}
 
 	d.Write("base.json", recorded[:len(recorded)/2])

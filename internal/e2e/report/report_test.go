@@ -264,7 +264,7 @@ func Tight() {}
 	if function(t, r, "example.com/app.Raw").Optimized || len(r.Skipped) != 1 || r.Skipped[0].Function != "example.com/app.Tight" {
 		t.Errorf("got %+v, and skipped %+v", r.Functions, r.Skipped)
 	}
-	equal(t, findings(d, 3), "p.go:5 no-bounds-checks example.com/app.Raw")
+	equal(t, findings(d), "p.go:5 no-bounds-checks example.com/app.Raw")
 }
 
 func TestOtherProcessors(t *testing.T) {
