@@ -41,7 +41,7 @@ func (t Tool) ReadEnv(ctx context.Context, flags []string) (*Env, error) {
 	var group errgroup.Group
 	var tags []byte
 	group.Go(func() (err error) {
-		tags, err = t.Output(ctx, slices.Concat([]string{"list", "-e", "-f", tagsTemplate}, flags, []string{"unsafe"})...)
+		tags, err = t.Output(ctx, slices.Concat([]string{"list", "-e", "-json=false", "-f", tagsTemplate}, flags, []string{"unsafe"})...)
 		return err
 	})
 	env := &Env{}

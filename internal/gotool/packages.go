@@ -18,8 +18,13 @@ func (t Tool) Packages(ctx context.Context, flags, patterns []string, deps, test
 	for i, pattern := range patterns {
 		quoted[i] = "pattern=" + pattern // or a folder named file=x would be a query
 	}
+	env := append(os.Environ(), "GOPACKAGESDRIVER=off")
+	// A -json that is meant for go build would clash with the library's own "go list -f".
+	if goflags := os.Getenv("GOFLAGS"); goflags != "" {
+		env = append(env, "GOFLAGS="+goflags+" -json=false")
+	}
 	return packages.Load(&packages.Config{
 		Context: ctx, Mode: mode, Dir: t.Dir, BuildFlags: flags, Tests: tests,
-		Env: slices.Concat(os.Environ(), t.Env, []string{"GOPACKAGESDRIVER=off"}),
+		Env: slices.Concat(env, t.Env),
 	}, quoted...)
 }

@@ -123,6 +123,7 @@ func TestReport(t *testing.T) {
 			"again":     d.Run("optbuild", "report", "--format", "json").Stdout,
 			"-C":        d.In("lib").Run("optbuild", "report", "-C", d.Path, "--format", "json").Stdout,
 			"-m and -S": d.Run("optbuild", "report", "--format", "json", "-gcflags=-m -m -m -S -C").Stdout,
+			"GOFLAGS":   d.With("GOFLAGS=-json").Run("optbuild", "report", "--format", "json").Stdout,
 			"from lib":  below,
 		} {
 			if text != first {
