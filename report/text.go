@@ -117,6 +117,9 @@ func (r *Report) writeHottest(p *printer) {
 			r.writeCall(p, c)
 		}
 	}
+	if !p.started {
+		p.line(plain("No sample of the profile is under a call that was not inlined."))
+	}
 }
 
 // share is a weight as a percentage of the profile.

@@ -376,7 +376,7 @@ func TestProfiles(t *testing.T) {
 	t.Parallel()
 	d := testkit.Module(t, profiled)
 	d.Write("lib/lib_test.go", "package lib\n\nimport \"testing\"\n\nfunc BenchmarkLoop(b *testing.B) {\n\tfor b.Loop() {\n\t\tLoop(1)\n\t}\n}\n")
-	d.Run("go", "test", "-vet=off", "-bench=.", "-benchtime=400ms", "-cpuprofile=cpu.pprof", "./lib")
+	d.Run("go", "test", "-vet=off", "-bench=.", "-benchtime=10000x", "-cpuprofile=cpu.pprof", "./lib")
 
 	first, _, _ := strings.Cut(d.Run("optbuild", "report", "--pprof", "cpu.pprof").Stdout, "\n")
 	testkit.Contains(t, first, "lib/lib.go:9:10:", "%", "lib.Loop → example.com/app/lib.Hot: not inlined: too complex")

@@ -90,5 +90,5 @@ func oneLine(t *testing.T, r testkit.Result, parts ...string) {
 	testkit.Contains(t, r.Stderr, parts...)
 }
 
-// padding is statements on a variable x, at a cost of 7 each.
-func padding(statements int) string { return strings.Repeat("x = x*3 + 1; ", statements) }
+// padding is statements on a variable x, at a cost of 7 each, that the compiler cannot fold.
+func padding(statements int) string { return strings.Repeat("x = x*x + 1; ", statements) }
