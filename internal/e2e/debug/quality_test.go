@@ -58,6 +58,10 @@ func TestSteppingShowsWhatAnUnoptimizedBuildShows(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			d := &testkit.Dir{T: t, Path: d.Path, Env: d.Env}
 			want := s.walkBinary(t, d, "unoptimized")
+			// Go 1.27 loses the real type even under -N -l. Ours must have it.
+			for i := range want {
+				want[i] = strings.ReplaceAll(want[i], "[]go.shape.int", "[]int")
+			}
 			if text := strings.Join(want, "\n"); len(want) < 4 || !strings.Contains(text, s.result+" = ") ||
 				strings.Contains(text, "unreadable") || strings.Contains(text, "optimized") {
 				t.Fatalf("-N -l is no baseline:\n%s", text)
