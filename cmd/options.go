@@ -55,7 +55,7 @@ func ownFlags(commands ...*cobra.Command) goargs.Own {
 // its own. Before run is called, the command's flags are set and -C has been
 // obeyed. Under a verb that is not go's, a flag that nobody defines is refused.
 func takingGoFlags(c *cobra.Command, run func(c *cobra.Command, inv *goargs.Invocation) error) *cobra.Command {
-	c.DisableFlagParsing = true
+	c.DisableFlagParsing, c.ValidArgsFunction = true, complete
 	c.RunE = func(c *cobra.Command, args []string) error {
 		inv, err := parseMixed(c, c.Name(), args)
 		if inv == nil {

@@ -84,7 +84,8 @@ func (p *Project) policyName() string { return load.Relative(p.Dir, p.PolicyPath
 // --policy may reach the checkout by another path than the working directory.
 func (p *Project) policyDir() string { return load.Real(filepath.Dir(p.PolicyPath)) }
 
-func (p *Project) parsePolicy() {
+// ParsePolicy sets Policy, which takes no package. Its mistakes wait for Plan.
+func (p *Project) ParsePolicy() {
 	if p.Policy != nil {
 		return
 	}

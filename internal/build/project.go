@@ -98,7 +98,7 @@ func (p *Project) Load(ctx context.Context) error {
 	if p.Program != nil {
 		return nil
 	}
-	p.parsePolicy()
+	p.ParsePolicy()
 	program, err := load.Load(ctx, p.request, p.key)
 	if err != nil {
 		return cmp.Or(p.mistakes.Err(), err)

@@ -47,7 +47,7 @@ func (p *Project) goRefuses(ctx context.Context) bool {
 func (p *Project) currentRecipe(ctx context.Context) (recipe, error) {
 	if p.request.Versioned {
 		// Directives are not read in a download, so without rules there is nothing to look for.
-		if p.parsePolicy(); len(p.Rules)+len(p.opts.Optnone)+len(p.opts.Noinline) == 0 {
+		if p.ParsePolicy(); len(p.Rules)+len(p.opts.Optnone)+len(p.opts.Noinline) == 0 {
 			return recipe{}, p.mistakes.Err()
 		}
 	}

@@ -2,10 +2,13 @@ package testkit
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
@@ -33,4 +36,33 @@ func Install(dir, pkg, name string) (string, error) {
 		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, out)
 	}
 	return path, nil
+}
+
+// Checkout copies optbuild's own tree, without hidden files and build products, to a new folder.
+func Checkout(t testing.TB) *Dir {
+	t.Helper()
+	d := &Dir{T: t, Path: t.TempDir()}
+	if err := walkSources(func(name string) { d.Write(name, d.Read(filepath.Join(Root(), name))) }); err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+// walkSources visits the files of the checkout. Go notes each one that a test
+// looks at, and runs the test again when it changes.
+func walkSources(visit func(name string)) error {
+	return filepath.Walk(Root(), func(path string, info fs.FileInfo, err error) error {
+		name, _ := filepath.Rel(Root(), path)
+		switch {
+		case err != nil || name == ".":
+			return err
+		case !strings.HasPrefix(name, ".") && name != "dist" && name != "optbuild":
+			if info.Mode().IsRegular() {
+				visit(name)
+			}
+		case info.IsDir():
+			return filepath.SkipDir
+		}
+		return nil
+	})
 }

@@ -30,6 +30,10 @@ func Scratch() string {
 }
 
 var binary = sync.OnceValues(func() (string, error) {
+	// Without the walk, go would reuse a test's result after a change to code that only the binary holds.
+	if err := walkSources(func(string) {}); err != nil {
+		return "", err
+	}
 	return Install(Root(), "./cmd/optbuild", "optbuild")
 })
 

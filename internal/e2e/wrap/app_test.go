@@ -2,15 +2,11 @@
 package wrap_test
 
 import (
-	"bytes"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/mod/module"
-	"golang.org/x/mod/zip"
 
 	"github.com/optbuild/optbuild/internal/testkit"
 	"github.com/optbuild/optbuild/internal/watch"
@@ -126,8 +122,10 @@ func settle() { time.Sleep(2 * watch.Tick) }
 // withProxy serves the module example.com/lib v1.0.0 from a folder, to an empty module cache.
 func withProxy(d *testkit.Dir) *testkit.Dir {
 	d.T.Helper()
-	const goMod = "module example.com/lib\n\ngo 1.26\n"
-	lib := testkit.Module(d.T, "-- go.mod --\n"+goMod+`
+	lib := testkit.Module(d.T, `
+-- go.mod --
+module example.com/lib
+go 1.26
 -- optbuild.toml --
 not even TOML
 -- lib.go --
@@ -146,15 +144,7 @@ var input = 4
 
 func main() { println(lib.Triple(input), lib.Half(input)) }
 `)
-	var archive bytes.Buffer
-	if err := zip.CreateFromDir(&archive, module.Version{Path: "example.com/lib", Version: "v1.0.0"}, lib.Path); err != nil {
-		d.T.Fatal(err)
-	}
-	proxy := testkit.Module(d.T, "")
-	for name, content := range map[string]string{"list": "v1.0.0\n", "v1.0.0.info": `{"Version":"v1.0.0"}`, "v1.0.0.mod": goMod, "v1.0.0.zip": archive.String()} {
-		proxy.Write("example.com/lib/@v/"+name, content)
-	}
-	return d.With("GOPROXY=file://"+proxy.Path, "GONOSUMDB=example.com", "GOMODCACHE="+d.T.TempDir(), "GOFLAGS=-buildvcs=false -modcacherw")
+	return d.With("GOPROXY="+testkit.Proxy(lib, "example.com/lib"), "GONOSUMDB=example.com", "GOMODCACHE="+d.T.TempDir(), "GOFLAGS=-buildvcs=false -modcacherw")
 }
 
 func script(d *testkit.Dir, name, body string) string {
