@@ -47,7 +47,7 @@ func lesser[T comparable](s *session, items []T, doing string, changes func([]T)
 		return nil, err
 	}
 	for left := s.rounds - 1; left >= 0; left-- {
-		if e, _, err := s.run(changes(found), "confirming the rule", left); err != nil || e != flipped {
+		if e, _, err := s.run(changes(found), "confirming the least change", left); err != nil || e != flipped {
 			return nil, err
 		}
 	}

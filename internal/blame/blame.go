@@ -35,7 +35,14 @@ type Verdict struct {
 // Rules returns the rules that keep the failure away.
 func (v *Verdict) Rules() []policyedit.Rule {
 	var rules []policyedit.Rule
-	for _, c := range v.Culprits {
+	changes := slices.Clone(v.Culprits)
+	// Where a wider rule would bring the failure on, each partner needs its exception too.
+	if v.Inverted() && !changes[0].Optimize {
+		for _, f := range v.Partners {
+			changes = append(changes, bisect.Change{Function: f})
+		}
+	}
+	for _, c := range changes {
 		if v.Inverted() {
 			c = bisect.Change{Function: c.Function, Optimize: true}
 		}

@@ -32,7 +32,9 @@ func WriteText(w io.Writer, v *Verdict) error {
 
 func (v *Verdict) found() []string {
 	paragraphs := []string{v.headline()}
-	if v.Partners != nil {
+	if v.Partners != nil && v.Inverted() {
+		paragraphs = append(paragraphs, "The following makes the same difference, and there may be more:\n"+list(v.Partners))
+	} else if v.Partners != nil {
 		paragraphs = append(paragraphs, "That holds only together with the following, so a rule there would do as well:\n"+list(v.Partners))
 	}
 	for _, c := range v.Culprits {
@@ -70,7 +72,7 @@ func (v *Verdict) headline() string {
 		}
 		lines = append(lines, line)
 	}
-	return fmt.Sprintf("It %s when %s, and not otherwise:\n%s", v.Failure.Symptom, condition, indent(lines))
+	return fmt.Sprintf("It %s when %s, and stops when that alone changes:\n%s", v.Failure.Symptom, condition, indent(lines))
 }
 
 // least says what the least change to a culprit is.

@@ -86,10 +86,12 @@ func TestCalleeThatMustStayACall(t *testing.T) {
 }
 
 func TestFailureOnlyWhenUnoptimized(t *testing.T) {
-	d := program(t, `if !lib.B() { fail("wrong") }`)
-	if a := search(d, inLib("B"), "--in", "./lib", "run", "."); !a.Inverted {
+	d := program(t, `if !lib.B() || !lib.C() { fail("wrong") }`)
+	if a := search(d, inLib("B"), "--in", "./lib", "--write", "run", "."); !a.Inverted || !slices.Equal(a.Partners, inLib("C")) {
 		t.Errorf("got %+v", a)
 	}
+	d.Write("optbuild.toml", d.Read("optbuild.toml")+"[packages]\n\"./lib\" = { optimize = false }\n")
+	d.Run("optbuild", "run", ".")
 }
 
 func TestFailureThatThePolicyBringsOn(t *testing.T) {
