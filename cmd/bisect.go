@@ -28,9 +28,6 @@ import (
 	"github.com/optbuild/optbuild/internal/trial"
 )
 
-// errInterrupted ends a command that has cleaned up after Ctrl-C.
-var errInterrupted = &process.Exit{Code: 128 + int(syscall.SIGINT), Signal: syscall.SIGINT}
-
 type bisectCommand struct {
 	runner        trial.Runner
 	match, format string
