@@ -1,6 +1,6 @@
 // Package shim is what go's -toolexec runs in place of each tool. It changes
 // only the compiles that carry a marker; all else, the version probes above
-// all, passes through, so that other packages keep their place in go's cache.
+// all, is the stock tool's own doing, so that other packages keep their place in go's cache.
 //
 // Go caches and replays whatever the shim prints during a successful compile.
 package shim
@@ -92,7 +92,10 @@ func Run(args []string, out io.Writer) error {
 		c.args = slices.DeleteFunc(c.args, isMarker)
 		return c.compile(marker)
 	}
-	if name == "link" && !slices.Contains(c.args, "-V=full") {
+	switch probing := slices.Equal(c.args, []string{"-V=full"}); {
+	case probing && len(c.Next) == 0 && (name == "compile" || name == "asm" || name == "link"):
+		return c.probe()
+	case !probing && name == "link":
 		return c.link()
 	}
 	return c.passThrough()

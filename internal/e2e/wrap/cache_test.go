@@ -225,3 +225,22 @@ func TestAVersionManagerIsAskedEachTime(t *testing.T) {
 		wantCall(d.With("PATH="+manager.Join("shims")+":"+os.Getenv("PATH")), "unicode/utf8.RuneLen")
 	}
 }
+
+func TestTheShimGivesEachToolsOwnVersion(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, "").With("OPTBUILD_CACHE=" + t.TempDir())
+	shim := func(d *testkit.Dir, tool string) string {
+		return d.Run("optbuild", "__toolexec", "", "", "0", tool, "-V=full").Stdout
+	}
+	compile := filepath.Join(strings.TrimSpace(d.Run("go", "env", "GOTOOLDIR").Stdout), "compile")
+	for _, d := range []*testkit.Dir{d, d, d.With("GOEXPERIMENT=fieldtrack")} {
+		if got, want := shim(d, compile), d.Run(compile, "-V=full").Stdout; got != want {
+			t.Errorf("%q: got %q, want %q", d.Env, got, want)
+		}
+	}
+	for _, version := range []string{"one", "upgraded"} {
+		if got := shim(d, script(d, "link", "echo "+version)); got != version+"\n" {
+			t.Errorf("got %q, want %s", got, version)
+		}
+	}
+}
