@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // An Exit is an outcome that has been reported already and needs no more words.
@@ -31,6 +32,20 @@ func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.SysProcAttr = dieWithParent()
 	return cmd
+}
+
+// WhileParentLives returns a context that ends if this process is orphaned, as
+// the shim is when go is killed.
+func WhileParentLives() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.Background())
+	parent := os.Getppid()
+	go func() {
+		defer cancel()
+		for ctx.Err() == nil && os.Getppid() == parent {
+			time.Sleep(100 * time.Millisecond)
+		}
+	}()
+	return ctx, cancel
 }
 
 // Attach runs a child on optbuild's own standard streams, unless it has

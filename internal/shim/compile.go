@@ -1,7 +1,6 @@
 package shim
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -157,7 +156,9 @@ func (c *compilation) compiler(cacheDir string) (tool string, env []string, err 
 	if !c.unit.Hooked {
 		return c.tool, nil, nil
 	}
-	tool, err = compiler.Ensure(context.Background(), cacheDir, c.tool, c.progress)
+	ctx, cancel := process.WhileParentLives()
+	defer cancel()
+	tool, err = compiler.Ensure(ctx, cacheDir, c.tool, c.progress)
 	if err != nil {
 		return "", nil, c.withFallbacks(err)
 	}

@@ -58,12 +58,13 @@ func (l *Lexer) Next(n int) int { l.at += n; return l.at }
 `
 
 const (
-	appOutput = "15 6 360 240 3\n"
-	gross     = "example.com/app/money.Gross"
-	net       = "example.com/app/money.Net"
-	grossRule = "[functions]\n\"./money.Gross\" = { inline = \"never\" }\n"
-	codecRule = "[packages]\n\"./codec\" = { optimize = false }\n"
-	codecCode = `^example.com/app/codec\.`
+	appOutput  = "15 6 360 240 3\n"
+	gross      = "example.com/app/money.Gross"
+	net        = "example.com/app/money.Net"
+	grossRule  = "[functions]\n\"./money.Gross\" = { inline = \"never\" }\n"
+	hookedRule = "[functions]\n\"./money.Gross\" = { optimize = false }\n"
+	codecRule  = "[packages]\n\"./codec\" = { optimize = false }\n"
+	codecCode  = `^example.com/app/codec\.`
 )
 
 func newApp(t *testing.T, policy string) *testkit.Dir {

@@ -107,9 +107,31 @@ func TestAKilledBuildLeavesNothingWrong(t *testing.T) {
 	}
 }
 
+func TestKillingGoEndsTheBuildOfTheHookedCompiler(t *testing.T) {
+	t.Parallel()
+	cache := t.TempDir()
+	d := newApp(t, hookedRule).With("OPTBUILD_CACHE="+cache, "GOTMPDIR="+t.TempDir())
+	// With nothing in go's cache, that build would go on for a long time.
+	cmd := d.With("GOCACHE="+t.TempDir()).Command("optbuild", "build", "./money")
+	stderr, _ := cmd.StderrPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	line, _ := bufio.NewReader(stderr).ReadString('\n')
+	testkit.Contains(t, line, "building the hooked compiler")
+	if err := cmd.Process.Kill(); err != nil || cmd.Wait() == nil {
+		t.Fatal("the build ended by itself: ", err)
+	}
+	wantNoneRunning(t, "OPTBUILD_CACHE="+cache)
+	if built, _ := filepath.Glob(filepath.Join(cache, "*", "compilers", "*", "compile")); len(built) > 0 {
+		t.Error("the orphaned shim went on to the end")
+	}
+	wantCall(d, gross)
+}
+
 func TestEightBuildsAtOnce(t *testing.T) {
 	t.Parallel()
-	d := newApp(t, codecRule+grossRule).With("OPTBUILD_CACHE=" + filepath.Join(t.TempDir(), "not", "yet"))
+	d := newApp(t, codecRule+hookedRule).With("OPTBUILD_CACHE=" + filepath.Join(t.TempDir(), "not", "yet"))
 	settle()
 	var binaries [8]string
 	var builds sync.WaitGroup
