@@ -47,13 +47,16 @@ func NewProgram(plan *buildflags.Plan, in []config.Pattern) *Program {
 				continue
 			}
 			seen[[2]string{path, fn.Name}] = true
+			decision := plan.Decision(p, fn.Name)
 			f := &bisect.Function{
 				Package: path, Name: fn.Name, Symbol: p.FullName(fn), Tier: tierOf(p),
-				Unoptimized: plan.Decision(p, fn.Name).Treatment.Unoptimized,
+				Unoptimized: decision.Treatment.Unoptimized,
 			}
 			program.declarations[f] = Declaration{p, fn}
 			program.byPackage[path] = append(program.byPackage[path], f)
-			if in == nil || slices.ContainsFunc(in, p.Matches) {
+			// What --optnone and --changed name stays as the user asked.
+			rule := decision.Winner(config.SetOptimize)
+			if (rule == nil || rule.Source != config.FromCommandLine) && (in == nil || slices.ContainsFunc(in, p.Matches)) {
 				program.Functions = append(program.Functions, f)
 			}
 		}

@@ -264,6 +264,7 @@ func TestRefusals(t *testing.T) {
 		{1, "run ./nowhere", "nowhere"},
 		{1, "build ./broken", "broken.go:2"},
 		{1, "--check ./nothing build .", "cannot be built or checked"},
+		{1, "--in . --optnone main.fail run .", "still fails with everything off in all 2 functions"},
 		{1, "--in . --match right run .", "The failure does not show"},
 	} {
 		r := d.Expect(tt.code, "optbuild", strings.Fields("bisect "+tt.args)...)

@@ -195,7 +195,7 @@ func TestRefusals(t *testing.T) {
 		{2, "--break main.go:4", "not inside a function"},
 		{2, "--break main.go:24", "the next line with code is 25"},
 		{2, "--break main.unused", "nothing calls"},
-		{2, "--break main.T.eahc", "did you mean"},
+		{2, "--break main.T.eacc", "did you mean"},
 		{2, "--break each", "PKG.NAME"},
 		{2, "--break main_test.go:9", "not part of this build"},
 		{2, "--init nowhere", "--init"},
