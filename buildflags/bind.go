@@ -2,6 +2,7 @@ package buildflags
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/optbuild/optbuild/config"
 )
@@ -53,6 +54,13 @@ func (x *index) bind(target config.Target) binding {
 		}
 	}
 	return b
+}
+
+// onlyInTests reports whether the name fits functions of the build's packages, all of them in test files.
+func (b binding) onlyInTests() bool {
+	return len(b.hits) > 0 && !slices.ContainsFunc(b.hits, func(h hit) bool {
+		return slices.ContainsFunc(h.functions, func(fn *Function) bool { return !strings.HasSuffix(fn.File, "_test.go") })
+	})
 }
 
 // targets returns every name in the rules.

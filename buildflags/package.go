@@ -71,8 +71,8 @@ type Source struct {
 	Qualified []string
 	// Expectations holds the //optbuild:expect lines inside function bodies.
 	Expectations []LineExpectation
-	// Mistakes holds the faulty directives, and CheckMistakes those of them
-	// that are gcassert's and stop no build.
+	// Mistakes holds the faulty directives, and CheckMistakes those that stop
+	// no build: gcassert's, and the expectations in test files.
 	Mistakes, CheckMistakes config.Mistakes
 	// Broken is true when a file has a syntax error, which may hide functions.
 	Broken bool

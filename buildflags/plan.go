@@ -161,9 +161,17 @@ func (pl *planner) addRule(rule *config.Rule) {
 			}
 		}
 	}
+	if pl.opts.Strict && !used && len(rule.Expect) > 0 && b.onlyInTests() {
+		pl.mistakes = append(pl.mistakes, UncheckedInTest(rule.Origin))
+	}
 	if !used && rule.Source == config.FromCommandLine && !rule.Lenient && !pl.opts.Foreign {
 		pl.plan.Notices = append(pl.plan.Notices, fmt.Sprintf("%s names nothing in this build", rule.Origin))
 	}
+}
+
+// UncheckedInTest is what a check makes of an expectation about a test file.
+func UncheckedInTest(at config.Origin) config.Mistake {
+	return config.Mistake{Origin: at, Stale: true, Message: "this expectation cannot be checked, as check compiles no test file; move the code out of the test, or remove the expectation"}
 }
 
 // callees returns the functions that an element of noinline_calls names.

@@ -144,6 +144,9 @@ func (p *Program) sourceOf(pkg *buildflags.Package, f *folder, compiled []string
 			src.Functions = append(src.Functions, function)
 		}
 		if !own {
+			if pkg.MainModule && strings.HasSuffix(s.Path, "_test.go") {
+				addUnchecked(src, s.File, origin)
+			}
 			continue
 		}
 		src.Generics = append(src.Generics, s.File.Generics...)
@@ -155,6 +158,19 @@ func (p *Program) sourceOf(pkg *buildflags.Package, f *folder, compiled []string
 	}
 	slices.Sort(src.Qualified)
 	return src
+}
+
+// addUnchecked lets a check object to the expectations of a test file that is not compiled.
+func addUnchecked(src *buildflags.Source, file *source.File, origin func(line int) config.Origin) {
+	directives := slices.Clone(file.Expectations)
+	for _, fn := range file.Funcs {
+		directives = append(directives, fn.Directives...)
+	}
+	for _, d := range directives {
+		if len(d.Expect) > 0 {
+			src.CheckMistakes = append(src.CheckMistakes, buildflags.UncheckedInTest(origin(d.Line)))
+		}
+	}
 }
 
 func addLineDirectives(src *buildflags.Source, s scanned, origin func(line int) config.Origin) {
