@@ -42,7 +42,11 @@ check. The exit code is 3 if there is a finding, whatever the format.`,
 			return err
 		}
 		defer project.Close()
-		a, err := audit.Run(c.Context(), project, audit.Options{Check: true, Stderr: c.ErrOrStderr()})
+		opts := audit.Options{Check: true, Baseline: baseline, Stderr: c.ErrOrStderr()}
+		if out.format == "json" || out.format == "html" {
+			opts.Reasons = everyFunction
+		}
+		a, err := audit.Run(c.Context(), project, opts)
 		if err != nil {
 			return err
 		}

@@ -35,14 +35,15 @@ change the outcome. Calls are looked for in the packages, ./... by default.`,
 		if err != nil {
 			return err
 		}
-		a, err := audit.Run(c.Context(), project, audit.Options{Also: audit.PackagesOf(wanted), Stderr: c.ErrOrStderr()})
+		isWanted := func(s report.Symbol) bool { return wanted[report.Symbol{Package: s.Package, Name: s.Declared()}] }
+		a, err := audit.Run(c.Context(), project, audit.Options{Also: audit.PackagesOf(wanted), Reasons: isWanted, Stderr: c.ErrOrStderr()})
 		if err != nil {
 			return err
 		}
 		var subjects []report.Subject
 		for i := range a.Report.Functions {
 			f := &a.Report.Functions[i]
-			if s := f.Symbol(); wanted[report.Symbol{Package: s.Package, Name: s.Declared()}] {
+			if s := f.Symbol(); isWanted(s) {
 				subjects = append(subjects, report.Subject{Function: f, Matches: a.Matches(s)})
 			}
 		}

@@ -58,7 +58,15 @@ The text is a summary; --kind and --function list everything that they select.`,
 		if err != nil {
 			return err
 		}
-		a, err := audit.Run(c.Context(), project, audit.Options{Also: also, Stderr: c.ErrOrStderr()})
+		opts := audit.Options{Also: also, Stderr: c.ErrOrStderr()}
+		isSummary := out.format == "text" && len(kinds)+len(*functions) == 0
+		// Of the summary, only the ranking by a profile shows a call's reason.
+		if isSummary && samples != nil || !isSummary && (len(kinds) == 0 || slices.Contains(kinds, report.KindNotInlined)) {
+			if opts.Reasons = filter.Function; opts.Reasons == nil {
+				opts.Reasons = everyFunction
+			}
+		}
+		a, err := audit.Run(c.Context(), project, opts)
 		if err != nil {
 			return err
 		}
@@ -70,13 +78,15 @@ The text is a summary; --kind and --function list everything that they select.`,
 		filter.Kinds = kinds
 		a.Report.Keep(filter)
 		return out.write(c, a, func(w io.Writer, r *report.Report, style report.Style) error {
-			if len(kinds)+len(*functions) > 0 {
-				return report.WriteLists(w, r, kinds, style)
+			if isSummary {
+				return report.WriteText(w, r, style)
 			}
-			return report.WriteText(w, r, style)
+			return report.WriteLists(w, r, kinds, style)
 		})
 	})
 }
+
+func everyFunction(report.Symbol) bool { return true }
 
 // openAudited opens the project of a command whose packages are ./... by default.
 func openAudited(c *cobra.Command, inv *goargs.Invocation) (*build.Project, error) {

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/optbuild/optbuild/buildflags"
 )
 
 // baselineFormat is the version of a baseline file.
@@ -34,46 +34,62 @@ type BaselineEntry struct {
 	// callees that stayed.
 	Inlines map[string]int `json:"inlines,omitempty"`
 	Calls   map[string]int `json:"calls,omitempty"`
-	// Escapes counts its escapes by message.
+	// Escapes counts its escapes by message, and BoundsChecks its checks by expression.
 	Escapes      map[string]int `json:"escapes,omitempty"`
-	BoundsChecks int            `json:"bounds_checks,omitempty"`
+	BoundsChecks map[string]int `json:"bounds_checks,omitempty"`
 }
 
 // NewBaseline records a report.
-func NewBaseline(r *Report) *Baseline {
+func NewBaseline(r *Report, read ReadFile) (*Baseline, error) {
+	rec, err := newRecorder(r, read)
+	if err != nil {
+		return nil, err
+	}
+	b := emptyBaseline(r)
+	for _, p := range r.Packages {
+		b.Packages[p.Path] = map[string]BaselineEntry{}
+		for _, f := range rec.functions[p.Path] {
+			b.Packages[p.Path][f.Symbol().Name] = rec.entry(f)
+		}
+	}
+	return b, nil
+}
+
+func emptyBaseline(r *Report) *Baseline {
 	b := &Baseline{Format: baselineFormat, Tags: append([]string{}, r.Tags...), Packages: map[string]map[string]BaselineEntry{}}
 	space := strings.LastIndexByte(r.Toolchain, ' ')
 	b.Toolchain, b.Platform = r.Toolchain[:max(space, 0)], r.Toolchain[space+1:]
-	for _, p := range r.Packages {
-		b.Packages[p.Path] = map[string]BaselineEntry{}
-	}
-	x := r.index()
-	for _, f := range r.compiledFunctions() {
-		entry := x.entry(f)
-		maps.DeleteFunc(entry.Calls, func(callee string, _ int) bool { return entry.Inlines[callee] == 0 })
-		b.Packages[f.Package][f.Symbol().Name] = entry
-	}
 	return b
 }
 
-// compiledFunctions leaves out the functions of which there is no code.
-func (r *Report) compiledFunctions() (functions []*Function) {
-	for i := range r.Functions {
-		if f := &r.Functions[i]; f.unseen == "" {
-			functions = append(functions, f)
-		}
-	}
-	return functions
+// A recorder sees a report as a baseline does.
+type recorder struct {
+	*index
+	*fingerprinter
+	// functions holds those of which there is code, by import path.
+	functions map[string][]*Function
 }
 
-// temporary matches the names of the compiler's own variables, whose numbers move.
-var temporary = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.autotmp_|#[a-z]+)\d+`) })
-
-func escapeKey(n *Note) string {
-	if !strings.Contains(n.Message, ".autotmp_") && !strings.Contains(n.Message, "#") {
-		return n.Message
+func newRecorder(r *Report, read ReadFile) (*recorder, error) {
+	p, err := newFingerprinter(r, read)
+	if err != nil {
+		return nil, err
 	}
-	return temporary().ReplaceAllString(n.Message, "$1")
+	rec := &recorder{r.index(), p, map[string][]*Function{}}
+	for i := range r.Functions {
+		if f := &r.Functions[i]; f.unseen == "" {
+			rec.functions[f.Package] = append(rec.functions[f.Package], f)
+		}
+	}
+	// Variable initializers, and the closures in them, have no declaration.
+	for _, pkg := range r.Packages {
+		f := &Function{Name: (&buildflags.Package{ImportPath: pkg.Path, Name: pkg.Name}).SymbolPrefix() + ".init", Package: pkg.Path}
+		hasCode := len(rec.from[f.id()])+len(rec.escapes[f.id()])+len(rec.boundsChecks[f.id()]) > 0
+		if hasCode && !slices.ContainsFunc(rec.functions[pkg.Path], func(g *Function) bool { return g.Name == f.Name }) {
+			rec.functions[pkg.Path] = append(rec.functions[pkg.Path], f)
+		}
+	}
+	return rec, nil
 }
 
 // ownCalls returns the calls that are written in a function, its closures
@@ -84,19 +100,35 @@ func (x *index) ownCalls(f *Function) []*Call {
 	})
 }
 
-func (x *index) entry(f *Function) BaselineEntry {
-	e := BaselineEntry{f.Inlinable, map[string]int{}, map[string]int{}, map[string]int{}, len(x.boundsChecks[f.id()])}
-	for _, c := range x.ownCalls(f) {
+func countCalls(calls []*Call) (inlined, stayed map[string]int) {
+	inlined, stayed = map[string]int{}, map[string]int{}
+	for _, c := range calls {
 		if c.Inlined {
-			e.Inlines[c.Callee]++
+			inlined[c.Callee]++
 		} else {
-			e.Calls[c.Callee]++
+			stayed[c.Callee]++
 		}
 	}
-	for _, n := range x.escapes[f.id()] {
-		e.Escapes[escapeKey(n)]++
+	return inlined, stayed
+}
+
+func (rec *recorder) entry(f *Function) BaselineEntry {
+	e := BaselineEntry{Inlinable: f.Inlinable, Escapes: map[string]int{}, BoundsChecks: map[string]int{}}
+	e.Inlines, e.Calls = countCalls(rec.ownCalls(f))
+	maps.DeleteFunc(e.Calls, func(callee string, _ int) bool { return e.Inlines[callee] == 0 })
+	for _, n := range rec.escapes[f.id()] {
+		e.Escapes[rec.escapeKey(n)]++
+	}
+	for _, n := range rec.boundsChecks[f.id()] {
+		e.BoundsChecks[rec.boundsCheckKey(n)]++
 	}
 	return e
+}
+
+// Inlined reports whether a site's caller used to inline its callee, which is in another package.
+func (b *Baseline) Inlined(s *Site) bool {
+	inlines := b.Packages[s.Caller.Package][s.Caller.Name].Inlines
+	return inlines[(&buildflags.Package{ImportPath: s.Callee.Package}).SymbolPrefix()+"."+s.Callee.Name] > 0
 }
 
 // Marshal returns the file's content: sorted JSON, a fact to a line.
@@ -156,59 +188,4 @@ func (b *Baseline) Mismatch(now *Baseline) error {
 		}
 	}
 	return nil
-}
-
-// Compare returns the report's regressions, and how many of its functions the
-// baseline does not know. Those have nothing to regress from.
-func (b *Baseline) Compare(r *Report) (findings []Finding, unknown int, err error) {
-	if err := b.Mismatch(NewBaseline(&Report{Toolchain: r.Toolchain, Tags: r.Tags})); err != nil {
-		return nil, 0, err
-	}
-	if !slices.ContainsFunc(r.Packages, func(p Package) bool { return b.Packages[p.Path] != nil }) {
-		return nil, 0, errors.New("it records none of these packages")
-	}
-	x := r.index()
-	for _, f := range r.compiledFunctions() {
-		if was, ok := b.Packages[f.Package][f.Symbol().Name]; ok {
-			findings = append(findings, x.regressions(f, was)...)
-		} else {
-			unknown++
-		}
-	}
-	return findings, unknown, nil
-}
-
-func (x *index) regressions(f *Function, was BaselineEntry) (findings []Finding) {
-	add := func(kind FindingKind, at Position, format string, args ...any) {
-		findings = append(findings, Finding{Kind: kind, Function: f.Name, Position: at, Message: fmt.Sprintf(format, args...)})
-	}
-	now := x.entry(f)
-	if was.Inlinable && !now.Inlinable {
-		add(FindingLostInlining, Position{File: f.File, Line: f.Line}, "%s is no longer inlinable: %s", f.Name, f.whyNot())
-	}
-	for _, c := range x.ownCalls(f) {
-		// A call that was deleted is no loss, and neither is one that was added.
-		if !c.Inlined && now.Inlines[c.Callee] < was.Inlines[c.Callee] && now.Calls[c.Callee] > was.Calls[c.Callee] {
-			add(FindingLostInlining, c.written(), "%s is no longer inlined into %s: %s", c.Callee, f.Name, c.Reason)
-		}
-	}
-	// A message quotes the source, so only the total tells a new escape from a renamed one.
-	before := 0
-	for _, n := range was.Escapes {
-		before += n
-	}
-	if escapes := x.escapes[f.id()]; len(escapes) > before {
-		for _, n := range escapes {
-			if now.Escapes[escapeKey(n)] > was.Escapes[escapeKey(n)] {
-				add(FindingNewEscape, n.Position, "%s has %s, up from %d: %s", f.Name, Count(len(escapes), "escape"), before, n.Message)
-			}
-		}
-	}
-	if now.BoundsChecks > was.BoundsChecks {
-		// Nothing tells which of them are the new ones.
-		for _, n := range x.boundsChecks[f.id()] {
-			add(FindingNewBoundsCheck, n.Position, "%s has %s, up from %d", f.Name, Count(now.BoundsChecks, "bounds check"), was.BoundsChecks)
-		}
-	}
-	return findings
 }

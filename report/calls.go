@@ -39,9 +39,9 @@ func (b *builder) addCalls() {
 	}
 }
 
-// written returns where a call stands in the source: for a nested one, in the
+// Written returns where a call stands in the source: for a nested one, in the
 // last function of its chain.
-func (s *Site) written() *Position {
+func (s *Site) Written() *Position {
 	if len(s.Chain) == 0 {
 		return &s.Position
 	}
@@ -56,25 +56,25 @@ func lendColumns(sites []compiledSite) {
 		number int
 		callee Symbol
 	}
-	lineOf := func(s *Site) line { return line{s.written().File, s.written().Line, s.Callee} }
+	lineOf := func(s *Site) line { return line{s.Written().File, s.Written().Line, s.Callee} }
 	columns := map[line][]int{}
 	for _, s := range sites {
-		if !s.Inlined && s.written().Column == 0 {
+		if !s.Inlined && s.Written().Column == 0 {
 			columns[lineOf(s.Site)] = nil
 		}
 	}
 	for _, s := range sites {
-		if known, wanted := columns[lineOf(s.Site)]; wanted && !s.Inlined && s.written().Column != 0 && !slices.Contains(known, s.written().Column) {
-			columns[lineOf(s.Site)] = append(known, s.written().Column)
+		if known, wanted := columns[lineOf(s.Site)]; wanted && !s.Inlined && s.Written().Column != 0 && !slices.Contains(known, s.Written().Column) {
+			columns[lineOf(s.Site)] = append(known, s.Written().Column)
 		}
 	}
 	for i, s := range sites {
-		if s.Inlined || s.written().Column != 0 || s.Ordinal >= len(columns[lineOf(s.Site)]) {
+		if s.Inlined || s.Written().Column != 0 || s.Ordinal >= len(columns[lineOf(s.Site)]) {
 			continue
 		}
 		placed := *s.Site
 		placed.Chain = slices.Clone(s.Chain)
-		placed.written().Column, placed.Ordinal = columns[lineOf(s.Site)][s.Ordinal], 0
+		placed.Written().Column, placed.Ordinal = columns[lineOf(s.Site)][s.Ordinal], 0
 		sites[i].Site = &placed
 	}
 }
@@ -197,9 +197,9 @@ func (b *builder) obstacle(s *Site, in *Compilation) (Cause, string, *Rule) {
 	case s.InCopy:
 		return CauseCaller, "the call is in a closure that was copied when its function was inlined, and Go inlines nothing into such a copy", nil
 	case j == nil && s.BigCaller:
-		return CauseCallee, "it is outside this report, and not inlinable into a very big caller", nil
+		return CauseCallee, "not inlinable into a very big caller", nil
 	case j == nil:
-		return CauseCallee, "it is outside this report, and not inlinable", nil
+		return CauseCallee, "not inlinable", nil
 	case s.BigCaller && j.Cost > bigCallerBudget:
 		return CauseBigCaller, fmt.Sprintf("the caller is very big: cost %d exceeds the limit of %d", j.Cost, bigCallerBudget), nil
 	case j.Cost > defaultBudget:

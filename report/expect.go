@@ -48,7 +48,7 @@ func byFunction(notes []Note) map[functionID][]*Note {
 	return found
 }
 
-// written is as for a Site.
+// written is as Site.Written.
 func (c *Call) written() Position {
 	if len(c.Chain) == 0 {
 		return c.Position
@@ -66,7 +66,8 @@ func (b *builder) checkExpectations() {
 	for _, e := range b.Expectations {
 		f := b.functions[b.key(e.Function)]
 		if f == nil { // variable initializers, or a function called _
-			f = &Function{Name: b.name(e.Function), Package: e.Function.Package, File: e.Line.File, Optimized: true, Reason: "only the runtime calls it"}
+			f = &Function{Name: b.name(e.Function), Package: e.Function.Package, File: e.Line.File, Reason: "only the runtime calls it"}
+			f.Optimized = !b.underN(f.Package) && b.rulesOf(e.Function).Unoptimized == nil
 			if e.Function.Name != "init" {
 				f.unseen = "it is never compiled"
 			}
@@ -152,12 +153,12 @@ func (j *judge) failCall(c *Call, at Position) {
 func (j *judge) callsOnLine() {
 	found := false
 	for _, c := range j.x.from[j.f.id()] {
-		if !sameLine(c.written(), j.e.Line) {
+		// A deferred call is made at each return, where nobody wrote it.
+		if !sameLine(c.written(), j.e.Line) || c.Cause == CauseDeferred && c.written().Column == 0 {
 			continue
 		}
 		found = true
-		inlinable := c.Inlined || c.Cause == CauseBigCaller || c.Cause == CauseRecursion
-		if !inlinable || !c.Inlined && j.e.Claim == config.ExpectInline {
+		if !c.Inlined {
 			j.failCall(c, c.written())
 		}
 	}

@@ -9,6 +9,8 @@ type Facts struct {
 	GoVersion, GOOS, GOARCH string
 	Tags                    []string
 	Packages                []PackageFacts
+	// Callees holds verdicts on functions of other packages, which these may call.
+	Callees []Verdict
 	// Policy returns what the rules ask of a declared function, of any package.
 	// Nil means that there are none.
 	Policy func(Symbol) Governance

@@ -128,13 +128,20 @@ func (b *builder) addPackages() {
 	for _, c := range b.compilations {
 		b.r.Unrecognized = append(b.r.Unrecognized, c.Unrecognized...)
 		for _, v := range c.Verdicts {
-			key := b.key(v.Function)
-			if b.verdicts[key] == nil {
-				b.verdicts[key] = &judgement{Verdict: Verdict{Inlinable: true}}
-			}
-			b.verdicts[key].add(v, c)
+			b.addVerdict(v, c.Unoptimized)
 		}
 	}
+	for _, v := range b.Callees {
+		b.addVerdict(v, false)
+	}
+}
+
+func (b *builder) addVerdict(v Verdict, unoptimized bool) {
+	key := b.key(v.Function)
+	if b.verdicts[key] == nil {
+		b.verdicts[key] = &judgement{Verdict: Verdict{Inlinable: true}}
+	}
+	b.verdicts[key].add(v, unoptimized)
 }
 
 // A judgement sums up the verdicts on every shape of a function.
@@ -145,8 +152,8 @@ type judgement struct {
 	unoptimized bool
 }
 
-func (j *judgement) add(v Verdict, in *Compilation) {
-	j.unoptimized = j.unoptimized || in.Unoptimized
+func (j *judgement) add(v Verdict, unoptimized bool) {
+	j.unoptimized = j.unoptimized || unoptimized
 	reason := inPlainWords(v.Reason)
 	j.Inlinable = j.Inlinable && v.Inlinable
 	j.Cost, j.Budget, j.Reason = max(j.Cost, v.Cost), max(j.Budget, cmp.Or(v.Budget, defaultBudget)), cmp.Or(j.Reason, reason)
@@ -159,7 +166,6 @@ func (b *builder) addFunctions() {
 	rules := map[string]Rule{}
 	b.r.Functions = make([]Function, 0, len(b.declared))
 	for _, p := range b.Packages {
-		unoptimized := slices.ContainsFunc(p.Compilations, func(c *Compilation) bool { return c.Unoptimized })
 		hasInit := false
 		for _, d := range p.Declarations {
 			s := Symbol{p.Path, d.Name}
@@ -168,7 +174,7 @@ func (b *builder) addFunctions() {
 			}
 			hasInit = hasInit || d.Name == "init"
 			f, g := b.function(s, d), b.rulesOf(s)
-			f.Optimized = !unoptimized
+			f.Optimized = !b.underN(p.Path)
 			// A generic function gets the flags of the packages that instantiate it.
 			if j := b.verdicts[b.key(s)]; j != nil {
 				f.Optimized = !j.unoptimized
@@ -196,6 +202,12 @@ func (b *builder) addFunctions() {
 	for i := range b.r.Functions {
 		b.functions[b.key(b.r.Functions[i].Symbol())] = &b.r.Functions[i]
 	}
+}
+
+// underN reports whether -N held for all of a package.
+func (b *builder) underN(importPath string) bool {
+	at, _ := slices.BinarySearchFunc(b.compilations, importPath, func(c *Compilation, path string) int { return strings.Compare(c.Package, path) })
+	return at < len(b.compilations) && b.compilations[at].Package == importPath && b.compilations[at].Unoptimized
 }
 
 // Symbol returns the function with its import path, which the Name of one in a

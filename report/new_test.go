@@ -19,6 +19,8 @@ import (
 type sketch struct {
 	report.Facts
 	*report.Compilation
+	// source holds the lines of p.go.
+	source [40]string
 }
 
 func sym(name string) report.Symbol { return report.Symbol{Package: "p", Name: name} }
@@ -26,13 +28,27 @@ func line(n int) report.Position    { return report.Position{File: "p.go", Line:
 
 func newSketch(functions ...string) *sketch {
 	s := &sketch{Compilation: &report.Compilation{Package: "p"}}
-	p := report.PackageFacts{Path: "p", Name: "p", Compilations: []*report.Compilation{s.Compilation}}
-	for i, name := range functions {
-		p.Declarations = append(p.Declarations, report.Declaration{Name: name, File: "p.go", Line: 10*i + 1, EndLine: 10*i + 9})
-		s.Verdicts = append(s.Verdicts, report.Verdict{Function: sym(name), Inlinable: true, Cost: 30})
-	}
+	p := report.PackageFacts{Path: "p", Name: "p", Files: []string{"p.go"}, Compilations: []*report.Compilation{s.Compilation}}
 	s.Facts = report.Facts{GoVersion: "go1.26.8", GOOS: "linux", GOARCH: "amd64", Packages: []report.PackageFacts{p}}
+	for _, name := range functions {
+		s.declare(name)
+	}
 	return s
+}
+
+func (s *sketch) declare(name string) {
+	p := &s.Packages[0]
+	first := 10*len(p.Declarations) + 1
+	p.Declarations = append(p.Declarations, report.Declaration{Name: name, File: "p.go", Line: first, EndLine: first + 8})
+	s.Verdicts = append(s.Verdicts, report.Verdict{Function: sym(name), Inlinable: true, Cost: 30})
+}
+
+func (s *sketch) read(string) ([]byte, error) { return []byte(strings.Join(s.source[:], "\n")), nil }
+
+func (s *sketch) boundsCheck(function string, at int, expression string) {
+	s.source[at-1] = expression
+	position := report.Position{File: "p.go", Line: at, Column: strings.Index(expression, "[") + 1}
+	s.BoundsChecks = append(s.BoundsChecks, report.Remark{Function: sym(function), Position: position, Message: "index bounds check"})
 }
 
 func (s *sketch) call(caller, callee string, at int, inlined bool) *report.Site {
@@ -79,9 +95,16 @@ func TestBaselineRegressions(t *testing.T) {
 		s.call("f", "g", 2, true)
 		s.call("f", "g", 3, true)
 		s.escape("f", 4, "moved to heap: x")
+		s.escape("f", 5, `"a" + s escapes to heap`)
+		s.boundsCheck("g", 12, "s[i]")
 		return s
 	}
-	text, err := report.NewBaseline(base().report()).Marshal()
+	first := base()
+	recorded, err := report.NewBaseline(first.report(), first.read)
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := recorded.Marshal()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,24 +116,37 @@ func TestBaselineRegressions(t *testing.T) {
 		change func(*sketch)
 		want   string
 	}{
-		"moved lines":      {func(s *sketch) { s.Sites[0].Line, s.Escapes[0].Line = 7, 8 }, ""},
+		"moved lines": {func(s *sketch) {
+			s.Sites[0].Line, s.Escapes[0].Line, s.BoundsChecks = 7, 8, nil
+			s.boundsCheck("g", 15, "s[ i ]")
+		}, ""},
 		"deleted call":     {func(s *sketch) { s.Sites = s.Sites[:1] }, ""},
 		"added call":       {func(s *sketch) { s.call("f", "g", 5, false) }, ""},
-		"renamed variable": {func(s *sketch) { s.Escapes[0].Message = "moved to heap: y" }, ""},
 		"call that stays":  {func(s *sketch) { s.Sites[1].Inlined = false }, "lost-inlining p.f 3"},
 		"not inlinable":    {func(s *sketch) { s.Verdicts[1].Inlinable = false }, "lost-inlining p.g 11"},
+		"renamed variable": {func(s *sketch) { s.Escapes[0].Message, s.source[1] = "moved to heap: y", "y := 1 // was x" }, ""},
+		"another variable": {func(s *sketch) { s.Escapes[0].Message, s.source[1] = "moved to heap: y", "x, y := 1, 2" }, "new-escape p.f 4"},
+		"another kind":     {func(s *sketch) { s.Escapes[0].Message = "new(int) escapes to heap" }, "new-escape p.f 4"},
+		"reworded string":  {func(s *sketch) { s.Escapes[1].Message = `"b" + s escapes to heap` }, ""},
 		"second escape":    {func(s *sketch) { s.escape("f", 6, "moved to heap: y") }, "new-escape p.f 6"},
-		"bounds check":     {func(s *sketch) { s.BoundsChecks = []report.Remark{{Function: sym("g"), Position: line(12)}} }, "new-bounds-check p.g 12"},
+		"same one twice":   {func(s *sketch) { s.escape("f", 6, "moved to heap: x") }, "new-escape p.f 4;new-escape p.f 6"},
+		"another function": {func(s *sketch) { s.Escapes[0].Function = sym("g") }, "new-escape p.g 4"},
+		"initializer":      {func(s *sketch) { s.escape("init", 30, "moved to heap: z") }, "new-escape p.init 30"},
+		"second check":     {func(s *sketch) { s.boundsCheck("g", 13, "t[0]") }, "new-bounds-check p.g 13"},
+		"another check":    {func(s *sketch) { s.BoundsChecks = nil; s.boundsCheck("g", 13, "t[i]") }, "new-bounds-check p.g 13"},
+		"renamed slice":    {func(s *sketch) { s.BoundsChecks = nil; s.boundsCheck("g", 12, "t[i]") }, ""},
+		"new function":     {func(s *sketch) { s.declare("h"); s.escape("h", 22, "moved to heap: x") }, "new-escape p.h 22"},
+		"extracted code":   {func(s *sketch) { s.declare("h"); s.Escapes[0].Function = sym("h") }, ""},
 	} {
 		s := base()
 		tt.change(s)
-		findings, unknown, err := baseline.Compare(s.report())
+		findings, _, err := baseline.Compare(s.report(), s.read)
 		var got []string
 		for _, f := range findings {
 			got = append(got, fmt.Sprint(f.Kind, " ", f.Function, " ", f.Line))
 		}
-		if strings.Join(got, ";") != tt.want || unknown != 0 || err != nil {
-			t.Errorf("%s: got %q, %d unknown, %v; want %q", name, got, unknown, err, tt.want)
+		if strings.Join(got, ";") != tt.want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, tt.want)
 		}
 	}
 
@@ -122,7 +158,7 @@ func TestBaselineRegressions(t *testing.T) {
 	} {
 		s := base()
 		change(s)
-		if _, _, err := baseline.Compare(s.report()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := baseline.Compare(s.report(), s.read); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -28,6 +28,12 @@ type Options struct {
 	Check bool
 	// Also adds some packages, by import path.
 	Also []string
+	// Reasons selects the functions whose calls into other packages need an exact
+	// reason. Those packages are then compiled once more. The calls that can
+	// be a finding get one anyway.
+	Reasons func(caller report.Symbol) bool
+	// Baseline, if set, is what the report will be compared with.
+	Baseline *report.Baseline
 	// Stderr takes what go has to say, such as compile errors.
 	Stderr io.Writer
 }
@@ -49,7 +55,8 @@ func Run(ctx context.Context, project *build.Project, opts Options) (*Audit, err
 	if err != nil {
 		return nil, err
 	}
-	plan, stale, err := a.plan(ctx, buildflags.Options{Observe: observed, Strict: opts.Check})
+	planning := buildflags.Options{Observe: observed, Strict: opts.Check}
+	plan, stale, err := a.plan(ctx, planning)
 	if err != nil {
 		return nil, err
 	}
@@ -65,11 +72,15 @@ func Run(ctx context.Context, project *build.Project, opts Options) (*Audit, err
 	if len(packages) == 0 {
 		return nil, errors.New("these packages have no Go file to compile")
 	}
+	callees, err := a.verdictsOn(ctx, a.calledOutside(packages, observed, needsReason(opts, expectations)), planning, listed, opts.Stderr)
+	if err != nil {
+		return nil, err
+	}
 	env := project.Program.Env
 	a.Expectations = len(expectations)
 	a.Report = report.New(&report.Facts{
 		Dir: project.Dir, GoVersion: env.GOVERSION, GOOS: env.GOOS, GOARCH: env.GOARCH, Tags: a.tags(),
-		Packages: packages, Policy: a.policy.governance, Expectations: expectations,
+		Packages: packages, Callees: callees, Policy: a.policy.governance, Expectations: expectations,
 	})
 	for _, m := range stale {
 		at := report.Position{File: filepath.ToSlash(m.Origin.File), Line: m.Origin.Line}

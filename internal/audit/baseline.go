@@ -45,7 +45,7 @@ func (a *Audit) named() *report.Report {
 // Compare adds the regressions against a baseline to the findings, and returns
 // how many functions the baseline does not know.
 func (a *Audit) Compare(baseline *report.Baseline, path string) (unknown int, err error) {
-	findings, unknown, err := baseline.Compare(a.named())
+	findings, unknown, err := baseline.Compare(a.named(), a.ReadFile)
 	if err != nil {
 		return 0, fmt.Errorf("cannot compare with %s: %w; use the build that it records, or write it anew with --update", path, err)
 	}
@@ -56,7 +56,10 @@ func (a *Audit) Compare(baseline *report.Baseline, path string) (unknown int, er
 // WriteBaseline replaces a baseline file. What it says of other packages stays,
 // unless they are gone.
 func (a *Audit) WriteBaseline(path string) error {
-	baseline := report.NewBaseline(a.named())
+	baseline, err := report.NewBaseline(a.named(), a.ReadFile)
+	if err != nil {
+		return err
+	}
 	// A file that is damaged, or is of another build, has nothing to keep.
 	if old, err := ReadBaseline(path); err == nil && old.Mismatch(baseline) == nil {
 		maps.DeleteFunc(old.Packages, func(importPath string, _ map[string]report.BaselineEntry) bool { return a.isGone(importPath) })

@@ -30,6 +30,8 @@ type compiled struct {
 	// tree holds the inlined calls that left an instruction, parents first.
 	tree  []treeNode
 	calls []callInstruction
+	// allocations holds the outermost line of each call of an allocator.
+	allocations []position
 }
 
 type treeNode struct {
@@ -139,6 +141,10 @@ func (l *listing) readTableRow(line string) {
 		for i := len(f.calls) - 1; i >= 0 && f.calls[i].pc == in.pc; i-- {
 			f.calls[i].node = l.node
 		}
+	}
+	if in.op != "TEXT" && in.allocates() {
+		at, _ := l.names.position(in.at)
+		f.allocations = append(f.allocations, at)
 	}
 	call := callInstruction{instructionKey: instructionKey{function: f.linkName, pc: in.pc}, node: l.node}
 	if in.op == "TEXT" {

@@ -22,7 +22,7 @@ const Version = "3"
 
 // Code is the source that makes a digest.
 //
-//go:embed codec.go diagnostics.go file.go inlined.go listing.go observe.go optlog.go position.go remaining.go unit.go
+//go:embed allocations.go codec.go diagnostics.go file.go inlined.go listing.go observe.go optlog.go position.go remaining.go unit.go
 var Code embed.FS
 
 // A Compile is one successful run of the compiler.

@@ -11,7 +11,7 @@ import (
 )
 
 // ListFields is the value for the -json flag of "go list -deps".
-const ListFields = "ImportPath,Name,Dir,GoFiles,CgoFiles,Imports,DepOnly"
+const ListFields = "ImportPath,Name,Dir,GoFiles,CgoFiles,Imports,DepOnly,BuildID"
 
 // A Listed is a package as "go list" prints it.
 type Listed struct {
@@ -21,6 +21,7 @@ type Listed struct {
 	GoFiles, CgoFiles []string
 	Imports           []string
 	DepOnly           bool
+	BuildID           string
 }
 
 // Path returns the import path proper.

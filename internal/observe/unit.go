@@ -54,7 +54,7 @@ func (u *unit) compilation() *report.Compilation {
 	for _, f := range u.code.functions {
 		u.addRemaining(f)
 	}
-	u.facts.Escapes = u.remarks(u.said.escapes)
+	u.facts.Escapes = u.remarks(u.allocating(u.said.escapes))
 	u.facts.BoundsChecks = u.remarks(u.said.boundsChecks)
 	u.facts.Devirtualized = u.remarks(u.said.devirtualized)
 	u.facts.Hot = u.remarks(u.said.hot)

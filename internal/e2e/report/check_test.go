@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -168,6 +169,128 @@ func G(s []int) int {
 		"gen.y:101 no-bounds-checks example.com/app.G", "p.go:9 inline example.com/app.large")
 }
 
+// What no-escape says of each function must be what the running program measures.
+func TestNoEscapeMeansNoAllocation(t *testing.T) {
+	t.Parallel()
+	bodies := []string{
+		"fn = func() int { return 1 }", "fn = func() int { return n }", "fn = p.get",
+		"sink = struct{}{}", "sink = new(struct{})", "sink = byte(n)", "sink = n > 0", "sink = n", "sink = *p",
+		"sink = []int{}", "sink = []int{n}", "sink = make([]int, n)", "sink = map[int]int{}", "sink = &n",
+		"text = s +\ns", "text = string(rune(n))", "text = string(data)", "data = []byte(s)", "data = append(data[:0:0], s...)",
+		"sink = &pair{\nn,\nn,\n}\nfn = func() int { return 2 }", "sink = box(n)", "sink = box(struct{}{})",
+	}
+	var source, list strings.Builder
+	for i, body := range bodies {
+		fmt.Fprintf(&source, "//optbuild:expect no-escape\nfunc f%d(\nn int,\ns string, p *pair) {\n%s\n}\n\n", i, body)
+		fmt.Fprintf(&list, "f%d, ", i)
+	}
+	d := testkit.Module(t, `
+-- main.go --
+package main
+
+import "runtime"
+
+var (
+	sink any
+	fn   func() int
+	text string
+	data = []byte("some bytes")
+)
+
+type pair struct{ a, b int }
+
+func (p *pair) get() int { return p.a }
+
+func box[T any](v T) *T { return &v }
+
+`+source.String()+`
+func main() {
+	p := &pair{1, 2}
+	var before, after runtime.MemStats
+	for _, f := range []func(int, string, *pair){`+list.String()+`} {
+		runtime.ReadMemStats(&before)
+		for range 1000 {
+			f(1000, "text", p)
+		}
+		runtime.ReadMemStats(&after)
+		println(after.Mallocs-before.Mallocs >= 1000)
+	}
+}
+`)
+	allocates := strings.Fields(d.Run("go", "run", ".").Stderr)
+	got := findings(d)
+	for i, body := range bodies {
+		fails := slices.ContainsFunc(got, func(line string) bool { return strings.HasSuffix(line, fmt.Sprint(" main.f", i)) })
+		if fmt.Sprint(fails) != allocates[i] {
+			t.Errorf("%s: allocates is %s, but fails is %t", body, allocates[i], fails)
+		}
+	}
+}
+
+func TestLineExpectationsAndOtherCalls(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p.go --
+package p
+
+import "unicode/utf8"
+
+func small(x int) int { return x * x }
+
+func F(x int, f func(int)) int {
+	defer f(x)
+	if x > 0 {
+		return small(x) //optbuild:expect inline
+	}
+	return x //optbuild:expect inline
+}
+
+func G(b []byte) bool {
+	return utf8.Valid(b) //optbuild:expect inline
+}
+
+var first = func(s []int) int {
+	return len(s) //optbuild:expect no-bounds-checks
+}
+`)
+	want := []string{"p.go:12 inline example.com/app.F", "p.go:16 inline example.com/app.G"}
+	equal(t, findings(d), want...)
+	testkit.Contains(t, d.Expect(3, "optbuild", "check").Stdout, "unicode/utf8.Valid is not inlined into example.com/app.G: too complex: cost ")
+	has(t, findings(d, "-gcflags=-N"), "p.go:20 no-bounds-checks example.com/app.init")
+}
+
+func TestExpectationsInTestFilesAreFindings(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p/p.go --
+package p
+
+func F() {}
+-- p/p_test.go --
+package p
+
+//optbuild:expect inline
+func helper(s []int) int {
+	return s[0] //gcassert:bce
+}
+
+//optbuild:noinline
+func other() {}
+-- p/x_test.go --
+package p_test
+
+//optbuild:expect no-escape
+func external() {}
+-- optbuild.toml --
+[functions]
+"./p.other" = { expect = ["no-escape"] }
+"./p.*"     = { expect = ["inlinable"] }
+`)
+	equal(t, findings(d), "optbuild.toml:2 stale-rule", "p/p_test.go:3 stale-rule", "p/p_test.go:5 stale-rule", "p/x_test.go:3 stale-rule")
+	d.Run("optbuild", "build", "./...")
+	d.Run("optbuild", "report")
+}
+
 func TestStaleRules(t *testing.T) {
 	t.Parallel()
 	d := testkit.Module(t, expected+`
@@ -244,4 +367,20 @@ func H() {}
 	if check(1, "--update"); d.Read("base.json") != recorded {
 		t.Error("the baseline changed")
 	}
+}
+
+func TestBaselineTellsOneFromAnother(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, "")
+	write := func(text string) { d.Write("p/p.go", "package p\n\n"+text) }
+	write("func F(a, b int) *int { return &a }\nfunc G(s, t []int) int { return s[0] + len(t) }\nfunc H(x int) *int { return &x }\n")
+	d.Run("optbuild", "check", "--baseline", "base.json", "--update")
+
+	write("func Renamed(x int) *int { return &x }\nfunc G(u, t []int) int {\n\treturn len(t) + u[0]\n}\nfunc F(c, b int) *int { return &c }\n")
+	d.In("p").Run("optbuild", "check", "-trimpath", "--baseline", "../base.json")
+
+	write("func F(a, b int) *int { return &b }\nfunc G(s, t []int) int { return t[0] + len(s) }\nfunc H(x int) *int { return &x }\n" +
+		"func New(x int) *int { return &x }\nvar V = func(s []int) int { return s[1] }\n")
+	equal(t, findings(d, "--baseline", "base.json"),
+		"p/p.go:3 new-escape p.F", "p/p.go:4 new-bounds-check p.G", "p/p.go:6 new-escape p.New", "p/p.go:7 new-bounds-check p.init")
 }

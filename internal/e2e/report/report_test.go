@@ -309,6 +309,45 @@ func F(s []int) int {
 	}
 }
 
+func TestReasonsOfCalleesOutsideTheReport(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p/p.go --
+package p
+
+import "example.com/app/lib"
+
+func F(x int) int { return lib.Large(x) + lib.Defers(x) + lib.Outer(x) }
+-- lib/lib.go --
+package lib
+
+import "example.com/app/deep"
+
+func Large(x int) int  { `+padding(20)+`return x }
+func Defers(x int) int { defer println(); return x }
+func Outer(x int) int  { return deep.Marked(x) }
+-- deep/deep.go --
+package deep
+
+//go:noinline
+func Marked(x int) int { return x }
+`)
+	list := func() string { return d.Run("optbuild", "report", "--kind", "not-inlined", "./p").Stdout }
+	cold := list()
+	testkit.Contains(t, cold, "lib.Large: not inlined: too complex: cost 142 exceeds the budget of 80",
+		"lib.Defers: not inlined: contains a defer statement", "deep.Marked: not inlined: marked go:noinline")
+	if warm := list(); warm != cold {
+		t.Errorf("got\n%s\nand then\n%s", cold, warm)
+	}
+	testkit.Contains(t, d.Run("optbuild", "explain", "./p.F", "./p").Stdout, "cost 142 exceeds")
+	if r := load(d, "./p"); len(r.Packages) != 1 || len(r.Functions) != 1 {
+		t.Errorf("the callees' packages joined the report: %+v", r.Packages)
+	}
+
+	d.Write("lib/lib.go", strings.Replace(d.Read("lib/lib.go"), "x = x*x + 1; ", "", 1))
+	testkit.Contains(t, list(), "cost 135 exceeds")
+}
+
 func TestLeavesTheBuildAlone(t *testing.T) {
 	t.Parallel()
 	d := testkit.Module(t, everything)
