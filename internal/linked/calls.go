@@ -26,16 +26,17 @@ func arm64Call(code []byte) (int32, bool) {
 // arm64Reach is how far a call can jump. Beyond it, the linker adds trampolines.
 const arm64Reach = 120 << 20
 
-// findCalls fills in Function.Calls. On x86 it tries every byte: one in the
-// middle of an instruction would have to aim exactly at a function's entry.
-func (b *Binary) findCalls() {
+// readCode fills in Function.Calls and Detours. On x86 it tries every byte: one in
+// the middle of an instruction would have to aim exactly at a function's entry.
+func (b *Binary) readCode() {
 	var decode callDecoder
+	var isDetour detourDecoder
 	var step uint32
 	switch arch := b.Setting("GOARCH"); {
 	case arch == "amd64" || arch == "386":
-		decode, step = x86Call, 1
+		decode, isDetour, step = x86Call, x86Detour, 1
 	case arch == "arm64" && b.Functions[len(b.Functions)-1].end < arm64Reach:
-		decode, step = arm64Call, 4
+		decode, isDetour, step = arm64Call, arm64Detour, 4
 	default:
 		return
 	}
@@ -46,6 +47,7 @@ func (b *Binary) findCalls() {
 	byEntry := b.byEntry()
 	for _, f := range b.Functions {
 		for pc := f.entry; pc < f.end; pc += step {
+			f.Detours = f.Detours || !f.Assembly && isDetour(code[pc:f.end])
 			if distance, ok := decode(code[pc:f.end]); ok {
 				if target := byEntry[pc+uint32(distance)]; target != nil {
 					f.Calls = append(f.Calls, target)

@@ -58,6 +58,11 @@ type Function struct {
 	// whose address is taken. It is false on a processor that passes none so,
 	// and where arguments and results are too large to tell.
 	SpilledArguments bool
+	// FewArguments is true when there are registers enough for all of them.
+	FewArguments bool
+	// Detours is true when a branch jumps where the optimizer would fall through.
+	// It is read where calls are.
+	Detours bool
 	// StackVariables names the numbers, strings, pointers, slices and maps among
 	// its variables and results that have one fixed stack slot. The optimizer
 	// gives that only to one whose address is taken.
@@ -121,7 +126,7 @@ func parse(data []byte) (b *Binary, err error) {
 	if b.Functions, b.Files, err = readFunctions(file.table, file.order); err != nil {
 		return nil, err
 	}
-	b.findCalls()
+	b.readCode()
 	return b, nil
 }
 

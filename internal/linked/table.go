@@ -37,6 +37,7 @@ const (
 
 	dataInlineTree  = 3
 	dataOpenDefers  = 4
+	dataArgLayout   = 5
 	dataArgLiveness = 6
 	noData          = 1<<32 - 1
 
@@ -123,7 +124,7 @@ func readFunctions(data []byte, order binary.ByteOrder) (functions []*Function, 
 			end:         order.Uint32(t.funcs[8*i+8:]),
 			deferReturn: r.field(funcDeferReturn),
 		}
-		f.Inlined = r.inlineTree(f.Name, fileIndexes)
+		f.Inlined, f.FewArguments = r.inlineTree(f.Name, fileIndexes), r.fewArguments()
 		// The compiler writes neither of these under -N.
 		switch {
 		case f.Assembly:
@@ -199,6 +200,29 @@ func (r record) data(index uint32) uint32 {
 		return noData
 	}
 	return r.field(funcArrays + 4*(r.field(funcPCDataCount)+index))
+}
+
+// fewArguments reads the layout by which a traceback prints the arguments: an
+// offset and a size for each word or smaller part, between marks.
+func (r record) fewArguments() bool {
+	// Every processor with argument registers has eight, and a dictionary may take one.
+	const registers = 7
+	const end, open, closed, firstMark = 0xff, 0xfe, 0xfd, 0xf0
+	offset := r.data(dataArgLayout)
+	if offset == noData {
+		return false
+	}
+	for layout, parts := r.funcData[offset:], 0; parts <= registers; layout = layout[1:] {
+		switch mark := layout[0]; {
+		case mark == end:
+			return true
+		case mark < firstMark:
+			layout, parts = layout[1:], parts+1
+		case mark != open && mark != closed: // some parts are left out
+			return false
+		}
+	}
+	return false
 }
 
 func (r record) file(index int) string {

@@ -114,9 +114,9 @@ func (c *checker) subject(code *linked.Function) string {
 
 func (c *checker) noSign() answer {
 	if !c.binary.HasDWARF() {
-		return answerf(Unknown, "its arguments do not show whether it is optimized, and the binary has no DWARF")
+		return answerf(Unknown, "its arguments and branches do not show whether it is optimized, and the binary has no DWARF")
 	}
-	return answerf(Unknown, "it has no argument or variable that shows whether it is optimized")
+	return answerf(Unknown, "it has no argument, variable or branch that shows whether it is optimized")
 }
 
 // signOfNoOptimizer returns what proves that a body was compiled with -N, or "".
@@ -125,12 +125,15 @@ func (c *checker) signOfNoOptimizer(f *function, body *linked.Function) string {
 		return body.Unoptimized
 	}
 	if u := c.usage(f, body); u != nil {
-		if body.SpilledArguments && u.registerParameter != "" {
-			return "its argument " + u.registerParameter + " is stored on entry"
+		if body.SpilledArguments && u.smallParameter != "" && (u.early || body.FewArguments) {
+			return "its argument " + u.smallParameter + " is stored on entry"
 		}
 		if variable, ok := u.unexcused(body.StackVariables); ok {
 			return variable + " has a fixed stack slot"
 		}
+	}
+	if body.Detours {
+		return "its branches jump where the optimizer would fall through"
 	}
 	// A debug build records -N for a package that is only partly unoptimized.
 	if slices.Contains(body.Flags, "-N") && !c.partlyOptimized[f.Package] && !strings.Contains(body.Name, "[") {

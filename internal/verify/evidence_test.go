@@ -20,6 +20,7 @@ import (
 )
 
 type big struct{ a, b, c, d, e, f, g, h, i int }
+type bytes struct{ a, b, c, d, e, f, g, h, i byte }
 type counter int
 
 func (c *counter) inc() { use(c) }
@@ -39,13 +40,14 @@ func captured(n int)           { m := 0; call(func() { n++; m = 2 }); println(n,
 func redeclared(n int)         { call(func() { println(n) }); n, m := 1, 2; println(m) }
 func ranged(n int) int         { for i := range each { n += i; return i }; return n }
 func afterBig(b big, n int)    { println(b.a, n) }
+func afterBytes(b bytes, n int) { use(&b); println(n) }
 func deferred(n int) int       { use(&n); for range 2 { defer call(nil) }; return 1 }
 func named() (n int)           { call(func() { println(n) }); return 3 }
 func declared()                { var n int; call(func() { println(n) }); n = 2 }
 func switched(v any)           { use(&v); switch n := v.(type) { case int: use(&n) } }
 
 var keep = []any{
-	addressed, byMethod, captured, redeclared, ranged, afterBig, deferred, named, declared, switched,
+	addressed, byMethod, captured, redeclared, ranged, afterBig, afterBytes, deferred, named, declared, switched,
 	http.ListenAndServe, (*types.Config).Check, (*template.Template).Parse,
 }
 

@@ -12,9 +12,10 @@ import (
 // keeps a small variable in registers unless its address is taken. So one that is
 // on the stack without that excuse proves that the function is not optimized.
 type usage struct {
-	// registerParameter names a parameter that arrives in registers and has no
-	// excuse to leave them, if there is one.
-	registerParameter string
+	// smallParameter names a parameter that fits in registers and has no excuse to
+	// leave them, if there is one. It is early if none before it can have used them up.
+	smallParameter string
+	early          bool
 	// excused holds the names whose address may be taken.
 	excused map[string]bool
 	// resultsExcused is true if the unnamed results may be captured.
@@ -112,15 +113,10 @@ func usageOf(f *ast.FuncDecl) *usage {
 		u.excused[name] = u.excused[name] || writes[name] > 1
 	}
 
-	// Two small parameters always get registers, but not after one of unknown size.
-	for _, p := range parameters[:min(len(parameters), 2)] {
-		if !isSmall(p.typ) {
-			break
-		}
-		if name := p.name.Name; name != "_" && !u.excused[name] {
-			u.registerParameter = name
-			break
-		}
+	i := slices.IndexFunc(parameters, func(p field) bool { return isSmall(p.typ) && p.name.Name != "_" && !u.excused[p.name.Name] })
+	if i >= 0 {
+		// Two small parameters always get registers, but not after one of unknown size.
+		u.smallParameter, u.early = parameters[i].name.Name, i == 0 || i == 1 && isSmall(parameters[0].typ)
 	}
 	return u
 }

@@ -31,7 +31,8 @@ func main() {
 	var c lib.Counter
 	c.Add(n)
 	println(lib.Plain(n), lib.Never(n), lib.Sum([]int{n}), lib.Sum([]float64{1}), lib.Costly(n), lib.Reader(&n), directed(n))
-	println(slow.Triple(n), slow.Fast(n), c.Total)
+	println(slow.Triple(n), slow.Fast(n), c.Total, slow.Table)
+	slow.Table.Swap(0, n)
 }
 -- lib.v2/lib.go --
 package lib
@@ -79,6 +80,13 @@ func double(n int) int { return n * 2 }
 func Fast(n int) int { return n * n }
 
 func unreachable() {}
+
+type list []int
+
+func (l list) Swap(i, j int) { l[i], l[j] = l[j], l[i] }
+
+// Only its branches show how a package's initializer was compiled.
+var Table = make(list, Triple(2))
 -- other/other.go --
 package other
 
@@ -191,7 +199,7 @@ func TestNothingHoldsWithoutEvidence(t *testing.T) {
 	d.Run("optbuild", "build", "-o", "app.bin", ".")
 	expectVerdicts(t, run(d, 0, "app.bin"), 4, verify.Unknown, map[string]verify.Verdict{"main.directed": verify.Holds})
 	testkit.Contains(t, d.Expect(3, "optbuild", "verify", "--strict", "app.bin").Stdout,
-		"cannot be told", "Unreachable: it is not in the binary", "does not record which passes ran", "no argument or variable")
+		"cannot be told", "Unreachable: it is not in the binary", "does not record which passes ran", "no argument, variable or branch")
 }
 
 func TestPackageFlags(t *testing.T) {
