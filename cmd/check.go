@@ -25,7 +25,7 @@ check. The exit code is 3 if there is a finding, whatever the format.`,
 	baselinePath := c.Flags().String("baseline", "", "compare with the baseline in `FILE`")
 	update := c.Flags().Bool("update", false, "write the baseline instead of comparing with it")
 	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
-		err := out.check()
+		err := out.check(inv)
 		var baseline *report.Baseline
 		switch {
 		case err != nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/optbuild/optbuild/internal/audit"
+	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/suggest"
 	"github.com/optbuild/optbuild/internal/ui"
 	"github.com/optbuild/optbuild/report"
@@ -24,7 +25,15 @@ func addOutputFlags(c *cobra.Command) *output {
 	return out
 }
 
-func (o *output) check() error {
+func (o *output) check(inv *goargs.Invocation) error {
+	// Go's flags of these names would be ignored in silence.
+	for _, flag := range inv.Flags {
+		if flag.Name == "o" {
+			return usagef("-o is for a binary; write --output FILE")
+		} else if flag.Name == "json" && o.format == "text" {
+			return usagef("-json is for go's own output; write --format json")
+		}
+	}
 	if formats := []string{"text", "json", "sarif", "html"}; !slices.Contains(formats, o.format) {
 		return usagef("unknown format %q; %s", o.format, suggest.Hint(o.format, formats))
 	}

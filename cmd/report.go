@@ -42,7 +42,7 @@ The text is a summary; --kind and --function list everything that they select.`,
 	pprof := c.Flags().String("pprof", "", "rank by the samples of the profile in `FILE`")
 	return takingGoFlags(c, func(c *cobra.Command, inv *goargs.Invocation) error {
 		kinds, err := parseKinds(*kindNames)
-		if err := cmp.Or(err, out.check()); err != nil {
+		if err := cmp.Or(err, out.check(inv)); err != nil {
 			return err
 		}
 		samples, err := readProfile(*pprof)

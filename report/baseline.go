@@ -100,6 +100,18 @@ func (x *index) ownCalls(f *Function) []*Call {
 	})
 }
 
+// inlinedAt returns the calls that are inlined where a note is, nested ones too.
+func (x *index) inlinedAt(n *Note) (calls []*Call) {
+	for _, c := range x.from[idOf(n.Function, n.Package)] {
+		if c.Inlined && c.Position == n.Position {
+			calls = append(calls, c)
+		}
+	}
+	return calls
+}
+
+func (rec *recorder) escapeKey(n *Note) string { return rec.escapeWords(n, rec.inlinedAt(n) != nil) }
+
 func countCalls(calls []*Call) (inlined, stayed map[string]int) {
 	inlined, stayed = map[string]int{}, map[string]int{}
 	for _, c := range calls {

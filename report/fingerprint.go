@@ -38,12 +38,13 @@ func newFingerprinter(r *Report, read ReadFile) (*fingerprinter, error) {
 // temporary matches the names of the compiler's own variables, whose numbers move.
 var temporary = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.autotmp_|#[a-z]+)\d+`) })
 
-func (p *fingerprinter) escapeKey(n *Note) string {
+// escapeWords is the message, with the call if one is inlined at that place.
+func (p *fingerprinter) escapeWords(n *Note, inlined bool) string {
 	key := n.Message
 	if strings.Contains(key, ".autotmp_") || strings.Contains(key, "#") {
 		key = temporary().ReplaceAllString(key, "$1")
 	}
-	if call := p.expression(n.Position); len(n.Inner) > 0 && call != "" {
+	if call := p.expression(n.Position); inlined && call != "" {
 		key += " in " + call
 	}
 	return key

@@ -21,7 +21,7 @@ func (b *Baseline) Compare(r *Report, read ReadFile) (findings []Finding, unknow
 		return nil, 0, err
 	}
 	for _, p := range r.Packages {
-		c := comparison{recorder: rec, was: b.Packages[p.Path]}
+		c := comparison{recorder: rec, baseline: b, was: b.Packages[p.Path]}
 		c.inlining(rec.functions[p.Path])
 		c.notes(rec.functions[p.Path], FindingNewEscape, "a new escape", rec.escapes, rec.escapeKey,
 			func(e BaselineEntry) map[string]int { return e.Escapes })
@@ -35,6 +35,7 @@ func (b *Baseline) Compare(r *Report, read ReadFile) (findings []Finding, unknow
 // A comparison finds the regressions of one package.
 type comparison struct {
 	*recorder
+	baseline *Baseline
 	was      map[string]BaselineEntry
 	findings []Finding
 	unknown  int
@@ -75,7 +76,8 @@ func (c *comparison) notes(functions []*Function, kind FindingKind, what string,
 	judge := func(f *Function, allowed tally, isOwn bool) {
 		byKey := map[string][]*Note{}
 		for _, n := range now[f.id()] {
-			byKey[key(n)] = append(byKey[key(n)], n)
+			k := key(n)
+			byKey[k] = append(byKey[k], n)
 		}
 		excess := tally{}
 		for k, notes := range byKey {
@@ -98,7 +100,9 @@ func (c *comparison) notes(functions []*Function, kind FindingKind, what string,
 				among = fmt.Sprintf(" (%d of these, up from %d)", total, total-excess[k])
 			}
 			for _, n := range byKey[k] {
-				c.add(kind, f, n.Position, "%s has %s: %s%s", f.Name, what, k, among)
+				if !slices.ContainsFunc(c.inlinedAt(n), c.becameInlinable) {
+					c.add(kind, f, n.Position, "%s has %s: %s%s", f.Name, what, k, among)
+				}
 			}
 		}
 	}
@@ -119,6 +123,17 @@ func (c *comparison) notes(functions []*Function, kind FindingKind, what string,
 	for _, f := range added {
 		judge(f, vanished, false)
 	}
+}
+
+// becameInlinable reports whether a call's callee was not inlinable in the baseline.
+// What it brings into the caller now used to happen behind the call.
+func (c *comparison) becameInlinable(call *Call) bool {
+	callee, _ := ParseSymbol(call.Callee)
+	if callee.Package == "main" {
+		callee.Package = call.Package
+	}
+	entry, known := c.baseline.Packages[callee.Package][callee.Name]
+	return known && !entry.Inlinable
 }
 
 // A tally counts notes by key.

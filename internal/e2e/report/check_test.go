@@ -384,3 +384,23 @@ func TestBaselineTellsOneFromAnother(t *testing.T) {
 	equal(t, findings(d, "--baseline", "base.json"),
 		"p/p.go:3 new-escape p.F", "p/p.go:4 new-bounds-check p.G", "p/p.go:6 new-escape p.New", "p/p.go:7 new-bounds-check p.init")
 }
+
+func TestBaselineAllowsAGainedInlining(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, "")
+	write := func(statements int) {
+		d.Write("p.go", "package p\n\nfunc get(s []int, x int) *int { "+padding(statements)+"\ny := s[x]; return &y }\n\nfunc F(s []int) *int { return get(s, 1) }\n")
+	}
+	write(20)
+	d.Run("optbuild", "check", "--baseline", "base.json", "--update")
+	write(0)
+	has(t, notes(load(d).Escapes), "p.go:6 example.com/app.F: moved to heap: y")
+	d.Run("optbuild", "check", "--baseline", "base.json")
+}
+
+func TestGoOutputFlagsAreRefused(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, "-- p.go --\npackage p\n")
+	oneLine(t, d.Expect(2, "optbuild", "report", "-o", "report.txt"), "--output")
+	oneLine(t, d.Expect(2, "optbuild", "check", "-json"), "--format json")
+}
