@@ -1,6 +1,7 @@
 package buildflags
 
 import (
+	"go/build/constraint"
 	"slices"
 	"strings"
 
@@ -39,6 +40,8 @@ func (x *index) bind(target config.Target) binding {
 			}
 			switch {
 			case found[p]:
+			case p.TestOf != "" && found[x.byImportPath[p.TestOf]] && len(h.functions) == 1 && h.functions[0].Name == reading.Func && reading.Func != "init":
+				// The name is the package's own function, not its namesake in the external tests.
 			case reading.Func != "" && h.functions == nil && p.Source == nil:
 				b.unread = append(b.unread, h)
 			case reading.Func != "" && h.functions == nil:
@@ -72,11 +75,9 @@ func targets(rules []config.Rule) []config.Target {
 	return all
 }
 
-// Applicable returns the rules whose when setting holds in this build.
-func Applicable(rules []config.Rule, b *Build) []config.Rule {
-	return slices.DeleteFunc(slices.Clone(rules), func(rule config.Rule) bool {
-		return rule.When != nil && !rule.When.Eval(func(tag string) bool { return slices.Contains(b.Tags, tag) })
-	})
+// holds reports whether a rule's when setting is true of the build.
+func (b *Build) holds(when constraint.Expr) bool {
+	return when == nil || when.Eval(func(tag string) bool { return slices.Contains(b.Tags, tag) })
 }
 
 // NeedSource returns the packages whose Source a plan for these rules reads.

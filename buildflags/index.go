@@ -192,11 +192,9 @@ func (x *index) named(p *Package, reading config.Reading) []*Function {
 		return []*Function{fn}
 	}
 	var named []*Function
-	if strings.Contains(reading.Func, "*") {
-		for name, fn := range functions {
-			if reading.MatchFunc(name) {
-				named = append(named, fn)
-			}
+	for name, fn := range functions {
+		if reading.MatchFunc(name) || fn.Written != "" && fn.Written != name && reading.MatchFunc(fn.Written) {
+			named = append(named, fn)
 		}
 	}
 	return named

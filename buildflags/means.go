@@ -96,6 +96,8 @@ func (pl *planner) unit(g group, raw goargs.CompilerFlags, imported reach) (unit
 		}
 	}
 
+	// The compiler's -json log ignores //line, so it must not be shown a copy with lines added.
+	unit.Hooked = unit.Hooked || raw.Value("json") != "" && len(unit.Packages[g[0].ImportPath].Funcs) > 0
 	// Under the user's own -N -l, nothing is left for the hooks to do.
 	unit.Hooked = (unit.Hooked || exceptions) && (!raw.Unoptimized() || !raw.Uninlined())
 	if unit.Hooked {

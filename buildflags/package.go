@@ -82,6 +82,8 @@ type Source struct {
 type Function struct {
 	// Name is "F" or "T.M", whatever the receiver's kind.
 	Name string
+	// Written differs from Name if the declaration spells the receiver with an alias.
+	Written string
 	// File is the declaring file's path; Line and EndLine are physical lines.
 	File          string
 	Line, EndLine int

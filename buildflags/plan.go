@@ -95,14 +95,15 @@ func New(b *Build, rules []config.Rule, opts Options) (*Plan, error) {
 		tied: map[[2]*config.Rule]bool{}, defeated: map[*config.Rule]string{},
 		packageMatches: map[*Package][]Match{}, functionMatches: map[*Package]map[string][]Match{},
 	}
-	rules = Applicable(rules, b)
 	for i := range rules {
-		pl.addRule(&rules[i])
-	}
-	for _, rule := range Applicable(opts.Idle, b) {
-		for _, target := range targets([]config.Rule{rule}) {
-			pl.resolve(&rule, target)
+		if b.holds(rules[i].When) {
+			pl.addRule(&rules[i])
+		} else {
+			pl.checkNames(&rules[i])
 		}
+	}
+	for i := range opts.Idle {
+		pl.checkNames(&opts.Idle[i])
 	}
 	for _, p := range b.Packages {
 		if !p.Outside {
@@ -130,6 +131,17 @@ func (pl *planner) resolve(rule *config.Rule, target config.Target) binding {
 		pl.mistakes = append(pl.mistakes, config.Mistake{Origin: rule.Origin, Message: why, Stale: true})
 	}
 	return b
+}
+
+// checkNames finds the mistakes in the names of a rule that does not apply.
+func (pl *planner) checkNames(rule *config.Rule) {
+	for _, target := range targets([]config.Rule{*rule}) {
+		// The standard library of the release that the rule is for may have what this one lacks.
+		ours := slices.ContainsFunc(pl.index.bind(target).lacking, func(h hit) bool { return !h.pkg.Standard })
+		if pl.build.holds(rule.When) || ours || !target.Readings[0].Package.MayBeStandard() {
+			pl.resolve(rule, target)
+		}
+	}
 }
 
 func (pl *planner) addRule(rule *config.Rule) {
@@ -234,7 +246,7 @@ func (pl *planner) noteDefeats() {
 	if len(rules) == 0 {
 		return
 	}
-	notice := fmt.Sprintf("%s in -gcflags overrides the rule at %s", pl.defeated[rules[0]], rules[0].Origin)
+	notice := fmt.Sprintf("the compiler flag %s overrides the rule at %s", pl.defeated[rules[0]], rules[0].Origin)
 	if len(rules) > 1 {
 		notice += fmt.Sprintf(", and %d more", len(rules)-1)
 	}

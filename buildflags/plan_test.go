@@ -95,6 +95,7 @@ func TestPrecedence(t *testing.T) {
 		{"fast.tight", "", []string{"P ./... optimize = false"}},
 		{"fast.tight", off, []string{"P ./codec/fast optimize = false"}},
 		{"runtime.mallocgc", "", []string{"P std optimize = false"}},
+		{"app.main", "", []string{"P main optimize = false", "P . optimize = true"}},
 		{"gen.Map", "", []string{"F ./gen.* keep = true"}},
 		{"a/util.OnlyA", "sealed", []string{`F util.OnlyA inline = "never"`}},
 	} {
@@ -115,6 +116,7 @@ func TestMistakes(t *testing.T) {
 		{"p.toml:1: package ./codec has no function Decod; did you mean ./codec.Decode?", []string{"F ./codec.Decod keep = true"}},
 		{"did you mean codec.(*Lexer).next?", []string{"F codec.next keep = true"}},
 		{"package ./codec has no function Z*", []string{"F ./codec.Z* keep = true"}},
+		{"has no function Gone", []string{`F codec.Gone keep = true, when = "arm64"`}},
 		{"has no function Stop", []string{`F main.main noinline_calls = ["fast.Stop"]`}},
 		{"package ./codc does not exist; did you mean ./codec?", []string{"P ./codc optimize = false"}},
 		{"no package matches ./codc/...; did you mean ./codec/...?", []string{"P ./codc/... optimize = false"}},
@@ -139,7 +141,7 @@ func TestMistakes(t *testing.T) {
 
 func TestUnusedRulesChangeNothing(t *testing.T) {
 	p, err := plan(program("-l"), "P ./tools optimize = false", "F ./tools.Any keep = true", "F ./codec.onWindows keep = true",
-		`F ./codec.Decode expect = ["inline"]`, `F ./gone.F keep = true, when = "windows"`)
+		`F ./codec.Decode expect = ["inline"]`, `F math/bits.Newer keep = true, when = "go1.27"`, `P newer/pkg optimize = false, when = "go1.27"`)
 	if err != nil || len(p.Args()) > 0 || p.Manifest != nil {
 		t.Errorf("got %q, %v", p.Args(), err)
 	}

@@ -2,6 +2,7 @@ package buildflags
 
 import (
 	"cmp"
+	"math"
 	"strings"
 
 	"github.com/optbuild/optbuild/config"
@@ -26,6 +27,9 @@ func rankOf(rule *config.Rule, h hit, fn *Function) rank {
 	switch {
 	case h.reading.Package.Wild() && fn != nil:
 		r.slack = slack(h.reading.Package, h.pkg) + len(".") + len(fn.Name)
+	case h.reading.Package.Kind == config.Main && fn == nil:
+		// It stands for many packages, and yields to a rule that names one of them.
+		r.exact, r.slack = false, math.MinInt32
 	case h.reading.Package.Wild():
 		r.slack = slack(h.reading.Package, h.pkg)
 	case !r.exact:

@@ -1,8 +1,11 @@
 package cmd
 
 import (
+	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +14,6 @@ import (
 	"github.com/optbuild/optbuild/internal/cache"
 	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/gotool"
-	"github.com/optbuild/optbuild/internal/load"
 	"github.com/optbuild/optbuild/internal/process"
 )
 
@@ -38,9 +40,6 @@ func newExec() *cobra.Command {
 		}
 		settings := append(passOn(buildOptions(c), dir), [2]string{"PATH", bin + string(filepath.ListSeparator) + os.Getenv("PATH")})
 		for _, setting := range settings {
-			if setting[1] == "" {
-				continue
-			}
 			if err := os.Setenv(setting[0], setting[1]); err != nil {
 				return err
 			}
@@ -54,24 +53,15 @@ func newExec() *cobra.Command {
 
 // passOn spells the shared flags as variables that mean the same after the command changes folder.
 func passOn(opts build.Options, dir string) [][2]string {
-	anchor := func(names []string) string {
-		for i, name := range names {
-			file, _, isFile := build.CutPosition(name)
-			if _, err := os.Stat(file); strings.HasPrefix(name, ".") || isFile && err == nil && !filepath.IsAbs(file) {
-				names[i] = filepath.ToSlash(load.Real(dir)) + "/" + name
-			}
-		}
-		return strings.Join(names, ",")
+	for i := range opts.Selections {
+		opts.Selections[i].Dir = cmp.Or(opts.Selections[i].Dir, dir)
 	}
+	selections, _ := json.Marshal(opts.Selections) // they hold only strings
 	if opts.Policy != "" && !filepath.IsAbs(opts.Policy) {
 		opts.Policy = filepath.Join(dir, opts.Policy)
 	}
-	show := ""
-	if opts.Trace != nil {
-		show = "1"
-	}
 	return [][2]string{
 		{envPolicy, opts.Policy}, {envProfile, strings.Join(opts.Profiles, ",")}, {envChanged, opts.Changed},
-		{envOptnone, anchor(opts.Optnone)}, {envNoinline, anchor(opts.Noinline)}, {envShow, show},
+		{envInherited, string(selections)}, {envOptnone, ""}, {envNoinline, ""}, {envShow, strconv.FormatBool(opts.Trace != nil)},
 	}
 }

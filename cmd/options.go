@@ -2,8 +2,10 @@ package cmd
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +25,9 @@ const (
 	envOptnone  = "OPTBUILD_OPTNONE"
 	envNoinline = "OPTBUILD_NOINLINE"
 	envChanged  = "OPTBUILD_CHANGED"
-	envShow     = "OPTBUILD_SHOW_COMMAND"
+	// envInherited holds, as JSON, the selections of an enclosing "optbuild exec".
+	envInherited = "OPTBUILD_EXEC_SELECTIONS"
+	envShow      = "OPTBUILD_SHOW_COMMAND"
 )
 
 func addSharedFlags(root *cobra.Command) {
@@ -35,6 +39,12 @@ func addSharedFlags(root *cobra.Command) {
 	flags.String("changed", "", "compile unoptimized each function that differs from git's `REV`")
 	flags.Lookup("changed").NoOptDefVal = "HEAD"
 	flags.Bool("show-command", false, "print the go command before it runs")
+	// Before the verb, it is cobra that finds the flag to complete.
+	for _, name := range []string{"profile", "optnone", "noinline"} {
+		cobra.CheckErr(root.RegisterFlagCompletionFunc(name, func(c *cobra.Command, _ []string, word string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return completeFromProject(c, &goargs.Invocation{}, name == "profile", word)
+		}))
+	}
 }
 
 // ownFlags knows the flags of the commands, and those that they inherit.
@@ -77,7 +87,8 @@ func parseMixed(c *cobra.Command, verb string, args []string) (*goargs.Invocatio
 	if help, _ := c.Flags().GetBool("help"); help {
 		return nil, c.Help()
 	}
-	if len(inv.Unknown) > 0 && !isGoVerb(verb) {
+	// A test binary may have flags of any name.
+	if len(inv.Unknown) > 0 && (!isGoVerb(verb) || verb != "test" && nearestFlag(c, inv.Unknown[0]) != "") {
 		return nil, unknownFlag(c, inv.Unknown[0])
 	}
 	if inv.Dir != "" {
@@ -96,12 +107,24 @@ func unknownFlag(c *cobra.Command, arg string) error {
 	if goargs.Known(name) {
 		return usagef("%s needs a value", arg)
 	}
-	var names []string
-	c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-	if nearest := suggest.Nearest(name, names); nearest != "" {
+	if nearest := nearestFlag(c, arg); nearest != "" {
 		return usagef("unknown flag %s; did you mean --%s?", arg, nearest)
 	}
 	return usagef("unknown flag %s; see optbuild %s --help", arg, c.Name())
+}
+
+// nearestFlag returns the name of the command's flag that an argument was meant to be, or "".
+func nearestFlag(c *cobra.Command, arg string) string {
+	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	var names []string
+	add := func(f *pflag.Flag) {
+		if f.Name != "help" {
+			names = append(names, f.Name)
+		}
+	}
+	c.LocalFlags().VisitAll(add)
+	c.InheritedFlags().VisitAll(add)
+	return suggest.Nearest(name, names)
 }
 
 // buildOptions reads the shared flags. A flag replaces its variable, except
@@ -111,8 +134,6 @@ func buildOptions(c *cobra.Command) build.Options {
 	flags := c.Flags()
 	policy, _ := flags.GetString("policy")
 	profiles, _ := flags.GetStringArray("profile")
-	optnone, _ := flags.GetStringArray("optnone")
-	noinline, _ := flags.GetStringArray("noinline")
 	changed, _ := flags.GetString("changed")
 	show, _ := flags.GetBool("show-command")
 	if len(profiles) == 0 {
@@ -121,12 +142,17 @@ func buildOptions(c *cobra.Command) build.Options {
 	opts := build.Options{
 		Policy:   cmp.Or(policy, os.Getenv(envPolicy)),
 		Profiles: splitList(strings.Join(profiles, ",")),
-		Optnone:  append(splitList(os.Getenv(envOptnone)), optnone...),
-		Noinline: append(splitList(os.Getenv(envNoinline)), noinline...),
 		Changed:  cmp.Or(changed, os.Getenv(envChanged)),
 		Notify:   func(line string) { ui.Notef(c.ErrOrStderr(), "%s", line) },
 	}
-	if show || os.Getenv(envShow) != "" {
+	_ = json.Unmarshal([]byte(os.Getenv(envInherited)), &opts.Selections) // it is unset outside exec
+	for _, flag := range [][2]string{{"optnone", envOptnone}, {"noinline", envNoinline}} {
+		given, _ := flags.GetStringArray(flag[0])
+		for _, text := range append(splitList(os.Getenv(flag[1])), given...) {
+			opts.Selections = append(opts.Selections, build.Selection{Flag: "--" + flag[0], Text: text})
+		}
+	}
+	if always, _ := strconv.ParseBool(os.Getenv(envShow)); show || always {
 		opts.Trace = func(commandLine []string) { opts.Notify(goargs.Shell(commandLine)) }
 	}
 	return opts

@@ -14,6 +14,7 @@ import (
 
 	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/gotool"
+	"github.com/optbuild/optbuild/internal/suggest"
 )
 
 // Run runs a command line, the program's own name included.
@@ -23,6 +24,9 @@ func Run(argv []string, stdout, stderr io.Writer) error {
 	root.SetErr(stderr)
 	before, verb, after := cutVerb(root, argv[1:])
 	if isGoOwn(root, filepath.Base(argv[0]) == gotool.Executable("go"), verb, after) {
+		if err := typo(root, before, verb); err != nil {
+			return err
+		}
 		tool, err := gotool.Find()
 		if err != nil {
 			return err
@@ -97,6 +101,24 @@ func isGoOwn(root *cobra.Command, disguised bool, verb, after []string) bool {
 		return len(after) > 0 && (!isOurs(after[0]) || isGoVerb(after[0]))
 	}
 	return !isOurs(verb[0])
+}
+
+// typo catches a slip in one of optbuild's own words, which go would refuse without a hint.
+func typo(root *cobra.Command, before, verb []string) error {
+	inv, _ := goargs.Parse("", before, ownFlags(root))
+	if len(inv.Unknown) > 0 && nearestFlag(root, inv.Unknown[0]) != "" {
+		return unknownFlag(root, inv.Unknown[0])
+	}
+	var names []string
+	for _, c := range root.Commands() {
+		if !isGoVerb(c.Name()) {
+			names = append(names, c.Name())
+		}
+	}
+	if word := strings.Join(verb, ""); !slices.Contains(names, word) && suggest.Nearest(word, names) != "" {
+		return usagef("unknown command %q; %s", word, suggest.Hint(word, names))
+	}
+	return nil
 }
 
 // release is set when a release archive is linked.

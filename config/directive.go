@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -53,15 +52,22 @@ func ParseDirective(comment string) (*Directive, error) {
 	rest := strings.TrimSuffix(body[len(ourPrefix):], "*/")
 	rest, _, _ = strings.Cut(rest, "//")
 	words := splitWords(ourWord(rest))
-	verbs := []string{"optnone", "noinline", "inline", "keep", "expect"}
-
-	if comment != "//"+body {
-		// With a space, it may be prose that starts with our name, or an example in a doc comment.
-		if len(words) == 0 || !slices.Contains(verbs, words[0]) || strings.HasPrefix(rest, " ") {
-			return nil, nil
-		}
-		return nil, fmt.Errorf("a directive starts with // and no space; write //optbuild:%s", strings.Join(words, " "))
+	d, err := ourDirective(words)
+	switch {
+	// Gofmt puts a space after the slashes if there is one after the colon.
+	case comment == "//"+body && (err != nil || rest == strings.TrimLeft(rest, " \t")):
+		return d, err
+	case err == nil:
+		return nil, fmt.Errorf("a directive starts with // and has no space before its name; write //optbuild:%s", strings.Join(words, " "))
+	case len(words) > 0 && suggest.Nearest(words[0], directiveVerbs) != "" && (len(words) == 1 || len(words) == 2 && words[0] == "expect"):
+		return nil, err
 	}
+	return nil, nil //nolint:nilerr // it is prose that starts with our name
+}
+
+var directiveVerbs = []string{"optnone", "noinline", "inline", "keep", "expect"}
+
+func ourDirective(words []string) (*Directive, error) {
 	if len(words) == 0 {
 		words = []string{""}
 	}
@@ -84,7 +90,7 @@ func ParseDirective(comment string) (*Directive, error) {
 		}
 		return d, nil
 	default:
-		return nil, fmt.Errorf("unknown directive //optbuild:%s; %s", words[0], suggest.Hint(words[0], verbs))
+		return nil, fmt.Errorf("unknown directive //optbuild:%s; %s", words[0], suggest.Hint(words[0], directiveVerbs))
 	}
 	if len(words) > 1 {
 		return nil, fmt.Errorf("unexpected %q after //optbuild:%s; give each directive its own line, and start a remark with //", words[1], words[0])

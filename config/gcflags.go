@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,14 +32,14 @@ func checkGcflag(flag string) string {
 		if !slices.Contains(allowedFlags, name) {
 			return fmt.Sprintf("compiler flag %q is not allowed in a policy; use one of: %s, -d=KEY", flag, strings.Join(allowedFlags, ", "))
 		}
-		return checkPlainValue(flag, strings.ReplaceAll(value, ",", ""))
+		return checkValue(flag, name, strings.TrimPrefix(flag, name))
 	}
 	for setting := range strings.SplitSeq(value, ",") {
-		key, value, _ := strings.Cut(setting, "=")
+		key, _, _ := strings.Cut(setting, "=")
 		if !slices.Contains(allowedDebugKeys, key) && !isPassSwitch(key) {
 			return fmt.Sprintf("compiler flag %q is not allowed in a policy, because of %q; %s", flag, key, suggest.Hint(key, allowedDebugKeys))
 		}
-		if why := checkPlainValue(flag, value); why != "" {
+		if why := checkValue(flag, key, strings.TrimPrefix(setting, key)); why != "" {
 			return why
 		}
 	}
@@ -47,13 +48,26 @@ func checkGcflag(flag string) string {
 
 func isPassSwitch(key string) bool {
 	parts := strings.Split(key, "/")
-	return len(parts) == 3 && parts[0] == "ssa" && slices.Contains(toolchain.AllPasses(), parts[1]) &&
-		slices.Contains([]string{"on", "off", "debug"}, parts[2])
+	return len(parts) == 3 && parts[0] == "ssa" && toolchain.IsSSAPass(parts[1]) && slices.Contains([]string{"on", "off", "debug"}, parts[2])
 }
 
-func checkPlainValue(flag, value string) string {
-	if strings.Trim(value, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
-		return fmt.Sprintf("compiler flag %q is not allowed in a policy; its value may hold only digits and small letters", flag)
+// checkValue checks what follows a name. A flag that lacked its value would take go's next argument for it.
+func checkValue(flag, name, rest string) string {
+	pattern, example := `(=\d{1,9})?`, "=1"
+	switch name {
+	case "-spectre":
+		pattern, example = `=(all|index|ret)(,(all|index|ret))*`, "=index"
+	case "-gendwarfinl":
+		pattern = `=[012]`
+	case "-clobberdead", "-clobberdeadreg", "-dwarf", "-dwarflocationlists", "-smallframes":
+		pattern, example = `(=(true|false|0|1))?`, "=false"
+	case "fmahash":
+		pattern, example = `=[a-z0-9]+`, "=qn"
+	case "pgoinlinecdfthreshold":
+		pattern, example = `=\d\d?`, "=99"
+	}
+	if !regexp.MustCompile("^" + pattern + "$").MatchString(rest) {
+		return fmt.Sprintf("compiler flag %q has no valid value for %s; write it like %[2]s%s", flag, name, example)
 	}
 	return ""
 }

@@ -129,6 +129,7 @@ func TestGcflagsAllowlist(t *testing.T) {
 		"-bench=x": false, "-asmhdr=x": false, "-pgoprofile=x": false, "-optbuild=1": false, "@file": false, "x.go": false,
 		"-d": false, "-d=ssa/prove/dump=f": false, "-d=dumpinlfuncprops=x": false, "-d=checkptr,dumpinlfuncprops:x": false,
 		"-d=checkptr=1/../x": false, "-B=1'": false,
+		"-spectre": false, "-gendwarfinl": false, "-m=x": false, "-d=checkptr=x": false, "-d=ssa/fma/off": false,
 	} {
 		if why := checkGcflag(flag); (why == "") != allowed {
 			t.Errorf("checkGcflag(%q) = %q", flag, why)

@@ -40,6 +40,12 @@ const (
 // Wild reports whether the pattern stands for packages that it does not spell out.
 func (p Pattern) Wild() bool { return p.Kind == Group || strings.Contains(p.Text, "...") }
 
+// MayBeStandard reports whether the pattern could match a package of the standard library.
+func (p Pattern) MayBeStandard() bool {
+	first, _, _ := strings.Cut(p.Text, "/")
+	return p.Kind != Directory && p.Kind != Main && !strings.Contains(strings.ReplaceAll(first, "...", ""), ".")
+}
+
 // GoPattern reads a pattern as the go command does in a -gcflags value.
 func GoPattern(text, dir string) Pattern {
 	switch {
@@ -94,7 +100,7 @@ func parsePattern(text, dir string, groups bool) (Pattern, error) {
 	switch {
 	case importPath == "main":
 		return Pattern{Kind: Main, Text: importPath}, nil
-	case !strings.Contains(importPath, "/") && !strings.Contains(importPath, "..."):
+	case !strings.Contains(text, "/") && !strings.Contains(importPath, "..."):
 		return Pattern{Kind: Name, Text: importPath}, nil
 	}
 	return Pattern{Kind: ImportPath, Text: importPath}, nil

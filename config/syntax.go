@@ -28,6 +28,10 @@ func (d *decoder) cure(line int) string {
 	switch {
 	case !utf8.ValidString(text) || strings.Contains(text, "\x00"):
 		return "; save the file as UTF-8"
+	case strings.Contains(text, "\r"):
+		return "; save the file with LF or CRLF line endings"
+	case strings.HasPrefix(text, "```"):
+		return "; remove the lines of the Markdown fence"
 	case strings.Contains(key, `\`):
 		return "; write folders with / on every system" + d.withSlashes(line)
 	case strings.ContainsAny(text, "“”‘’"):

@@ -121,9 +121,14 @@ func funcReadings(name string) []string {
 	candidates := []string{name}
 	if strings.ContainsAny(name, "-0123456789") || strings.HasSuffix(name, "internal") {
 		if outer := pieceSuffix().ReplaceAllString(name, ""); outer != name {
+			candidates = append(candidates, outer)
 			// A closure of G that was inlined into F is named F.G.func1.
 			parts := strings.Split(outer, ".")
-			candidates = append(candidates, outer, strings.Join(parts[max(len(parts)-2, 0):], "."), parts[len(parts)-1])
+			for i := max(len(parts)-2, 1); i < len(parts) && name != outer+"-fm"; i++ {
+				if !strings.HasPrefix(parts[i-1], "(") {
+					candidates = append(candidates, strings.Join(parts[i:], "."))
+				}
+			}
 		}
 	}
 	var names []string

@@ -55,6 +55,14 @@ func TestParseFunc(t *testing.T) {
 	}
 }
 
+func TestAMethodIsNeverReadAsAFunction(t *testing.T) {
+	for _, text := range []string{"./p.(*Gone).F.func1", "./p.Gone.F-fm"} {
+		if target, _ := ParseFunc(text, "/work"); slices.Contains(readings(target), "./p F") {
+			t.Errorf("%s reads as %q", text, readings(target))
+		}
+	}
+}
+
 func TestMatchPath(t *testing.T) {
 	for _, tt := range []struct {
 		pattern, name string

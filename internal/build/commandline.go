@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,11 +41,14 @@ func CutPosition(text string) (file string, line int, ok bool) {
 }
 
 func (p *Project) addCommandLineRules(ctx context.Context) error {
-	for _, text := range p.opts.Optnone {
-		p.addSelection("--optnone", text, config.Settings{Optimize: config.Off})
-	}
-	for _, text := range p.opts.Noinline {
-		p.addSelection("--noinline", text, config.Settings{Inline: config.InlineNever})
+	for _, s := range p.opts.Selections {
+		settings := config.Settings{Optimize: config.Off}
+		if s.Flag == "--noinline" {
+			settings = config.Settings{Inline: config.InlineNever}
+		}
+		rules, err := p.rulesFor(s, settings)
+		mistakes, _ := errors.AsType[config.Mistakes](err)
+		p.Rules, p.mistakes = append(p.Rules, rules...), append(p.mistakes, mistakes...)
 	}
 	if p.opts.Changed == "" {
 		return nil
@@ -52,24 +56,23 @@ func (p *Project) addCommandLineRules(ctx context.Context) error {
 	return p.addChanged(ctx)
 }
 
-func (p *Project) addSelection(flag, text string, settings config.Settings) {
-	rules, err := p.Select(flag, text, settings)
-	if mistakes, ok := errors.AsType[config.Mistakes](err); ok {
-		p.mistakes = append(p.mistakes, mistakes...)
-	}
-	p.Rules = append(p.Rules, rules...)
-}
-
 // Select turns the value of a flag such as --optnone into rules, after Load.
 // The text is a function, a package pattern, FILE or FILE:LINE. The error is a config.Mistakes.
 func (p *Project) Select(flag, text string, settings config.Settings) ([]config.Rule, error) {
-	rule := config.Rule{Settings: settings, Source: config.FromCommandLine, Origin: config.Origin{File: flag + " " + text}}
+	return p.rulesFor(Selection{Flag: flag, Text: text}, settings)
+}
+
+func (p *Project) rulesFor(s Selection, settings config.Settings) ([]config.Rule, error) {
+	rule := config.Rule{Settings: settings, Source: config.FromCommandLine, Origin: config.Origin{File: s.Flag + " " + s.Text}}
 	var rules []config.Rule
 	var err error
-	if file, line, ok := CutPosition(text); ok {
+	if file, line, ok := CutPosition(s.Text); ok {
+		if given := filepath.Join(s.Dir, file); s.Dir != "" && exists(given) {
+			file = given
+		}
 		p.fromFiles = true
 		rules, err = p.selectInFile(rule, file, line)
-	} else if rule.Target, err = config.ParseEither(filepath.ToSlash(text), load.Real(p.Dir)); err == nil {
+	} else if rule.Target, err = config.ParseEither(filepath.ToSlash(s.Text), load.Real(cmp.Or(s.Dir, p.Dir))); err == nil {
 		rules = []config.Rule{rule}
 	}
 	if err != nil {

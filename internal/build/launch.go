@@ -97,6 +97,9 @@ func (p *Project) launch(r recipe, attended bool) (*Launch, error) {
 // Command prepares go with the given arguments, which hold l.Flags.
 func (l *Launch) Command(ctx context.Context, args ...string) *exec.Cmd {
 	l.trace(args)
+	if args[0] == "list" {
+		return l.project.Program.Lister.Command(ctx, args...)
+	}
 	return l.project.Go.Command(ctx, args...)
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/optbuild/optbuild/config"
 	"github.com/optbuild/optbuild/internal/load"
@@ -15,13 +16,16 @@ import (
 // FindPolicy returns the path of the policy that governs dir. If there is
 // none, it returns where a new one belongs: at the root of the module.
 func FindPolicy(dir string) (path string, found bool) {
-	root := searchRoot(dir)
-	for candidate := range load.Ancestors(dir) {
-		if path := filepath.Join(candidate, config.FileName); exists(path) {
-			return path, true
-		}
-		if candidate == root {
-			break
+	// The working directory may be a link into the middle of a repository.
+	for _, start := range slices.Compact([]string{dir, load.Real(dir)}) {
+		root := searchRoot(start)
+		for candidate := range load.Ancestors(start) {
+			if path := filepath.Join(candidate, config.FileName); exists(path) {
+				return path, true
+			}
+			if candidate == root {
+				break
+			}
 		}
 	}
 	return filepath.Join(cmp.Or(nearest(dir, "go.mod"), dir), config.FileName), false

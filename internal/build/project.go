@@ -23,10 +23,9 @@ import (
 // Options are the flags that every compiling command takes, with their environment variables applied.
 type Options struct {
 	// Policy is the policy's file, or "" to search for one.
-	Policy   string
-	Profiles []string
-	// Optnone and Noinline hold functions, packages, FILE or FILE:LINE.
-	Optnone, Noinline []string
+	Policy     string
+	Profiles   []string
+	Selections []Selection
 	// Changed is a git revision, or "".
 	Changed string
 
@@ -38,6 +37,15 @@ type Options struct {
 	Notify func(line string)
 	// Trace, if set, is told of each go command that carries out a plan.
 	Trace func(commandLine []string)
+}
+
+// A Selection is one --optnone or --noinline.
+type Selection struct {
+	Flag string
+	// Text is a function, a package pattern, FILE or FILE:LINE.
+	Text string
+	// Dir is the folder in which the flag was given, if not the working directory.
+	Dir string
 }
 
 // A Project is one command line with its policy. Close it after use.

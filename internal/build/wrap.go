@@ -3,6 +3,8 @@ package build
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/optbuild/optbuild/buildflags"
 	"github.com/optbuild/optbuild/config"
@@ -22,7 +24,7 @@ type shortcut struct {
 // take this process's place, and Run does not return.
 func (p *Project) Run(ctx context.Context, last bool) error {
 	r, err := p.currentRecipe(ctx)
-	if _, bad := errors.AsType[config.Mistakes](err); err != nil && (bad || !p.goRefuses(ctx)) {
+	if err != nil && (p.isOursToReport(err) || !p.goRefuses(ctx)) {
 		return err
 	}
 	launch, err := p.launch(r, true)
@@ -38,6 +40,13 @@ func (p *Project) Run(ctx context.Context, last bool) error {
 	return process.Attach(launch.Command(ctx, args...))
 }
 
+// isOursToReport reports whether an error stands whatever go would say. A
+// name may only look stale because go could not load its package.
+func (p *Project) isOursToReport(err error) bool {
+	mistakes, _ := errors.AsType[config.Mistakes](err)
+	return slices.ContainsFunc(mistakes, func(m config.Mistake) bool { return !m.Stale || p.Program.Err() == nil })
+}
+
 // goRefuses reports whether go would stop before it compiles anything. Then
 // there is no rule to enforce, and go can say what is wrong in its own words.
 func (p *Project) goRefuses(ctx context.Context) bool {
@@ -47,7 +56,7 @@ func (p *Project) goRefuses(ctx context.Context) bool {
 func (p *Project) currentRecipe(ctx context.Context) (recipe, error) {
 	if p.request.Versioned {
 		// Directives are not read in a download, so without rules there is nothing to look for.
-		if p.ParsePolicy(); len(p.Rules)+len(p.opts.Optnone)+len(p.opts.Noinline) == 0 {
+		if p.ParsePolicy(); len(p.Rules)+len(p.opts.Selections) == 0 {
 			return recipe{}, p.mistakes.Err()
 		}
 	}
@@ -73,9 +82,9 @@ func (p *Project) currentRecipe(ctx context.Context) (recipe, error) {
 }
 
 func (p *Project) shortcutKey() string {
-	parts := []string{"shortcut", p.key, p.PolicyPath, string(p.policyText), p.opts.Changed}
+	parts := []string{"shortcut", p.key, p.PolicyPath, p.policyDir(), string(p.policyText), p.opts.Changed, fmt.Sprintf("%q", p.opts.Selections)}
 	for _, list := range [][]string{
-		p.opts.Profiles, p.opts.Optnone, p.opts.Noinline, p.Invocation.Flags.All("gcflags"), p.Invocation.Flags.All("toolexec"),
+		p.opts.Profiles, p.Invocation.Flags.All("gcflags"), p.Invocation.Flags.All("toolexec"),
 	} {
 		parts = append(parts, cache.Key(list...))
 	}

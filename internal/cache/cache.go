@@ -26,7 +26,9 @@ type Cache struct {
 // Open returns the user's cache. If that is unusable, entries are dropped.
 func Open() *Cache {
 	root := os.Getenv("OPTBUILD_CACHE")
-	if root == "" {
+	if root == "off" {
+		return &Cache{}
+	} else if root == "" {
 		base, err := os.UserCacheDir()
 		if err != nil {
 			return &Cache{}

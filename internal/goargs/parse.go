@@ -96,7 +96,11 @@ func TakeChdir(args []string) int {
 // Args returns the arguments for go. The extra flags come after the user's
 // -gcflags and -toolexec, and so take precedence.
 func (inv *Invocation) Args(extra ...string) []string {
-	return slices.Concat([]string{inv.Verb}, inv.args[:inv.overrideAt], extra, inv.args[inv.overrideAt:])
+	verb := []string{inv.Verb}
+	if inv.Dir != "" && inv.Flags.All("C") != nil {
+		verb = append(verb, "-C=.") // go must refuse a second -C, not take it for the first
+	}
+	return slices.Concat(verb, inv.args[:inv.overrideAt], extra, inv.args[inv.overrideAt:])
 }
 
 // Versioned reports whether the packages are of the form pkg@version.

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/optbuild/optbuild/internal/goargs"
 )
 
 // An Env is go's configuration for one build.
 type Env struct {
 	GOROOT, GOTOOLDIR, GOVERSION string
 	GOOS, GOARCH                 string
-	GOFLAGS, GOENV               string
+	GOFLAGS, GOENV, CC           string
 	GOMOD, GOWORK, GOMODCACHE    string
 	// Tags holds every build tag that is true.
 	Tags []string
@@ -38,24 +38,31 @@ const tagsTemplate = `{{with context}}{{.GOOS}} {{.GOARCH}} {{.Compiler}} {{if .
 
 // ReadEnv asks go for its configuration under the given build flags.
 func (t Tool) ReadEnv(ctx context.Context, flags []string) (*Env, error) {
-	var group errgroup.Group
-	var tags []byte
-	group.Go(func() (err error) {
-		tags, err = t.Output(ctx, slices.Concat([]string{"list", "-e", "-json=false", "-f", tagsTemplate}, flags, []string{"unsafe"})...)
-		return err
-	})
 	env := &Env{}
-	group.Go(func() error {
-		out, err := t.Output(ctx, "env", "-json",
-			"GOROOT", "GOTOOLDIR", "GOVERSION", "GOOS", "GOARCH", "GOFLAGS", "GOENV", "GOMOD", "GOWORK", "GOMODCACHE")
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(out, env)
-	})
-	err := group.Wait()
+	out, err := t.variables(ctx, "GOROOT", "GOTOOLDIR", "GOVERSION", "GOOS", "GOARCH", "GOFLAGS", "GOENV", "GOMOD", "GOWORK", "GOMODCACHE", "CC")
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(out, env); err != nil {
+		return nil, err
+	}
+	tags, err := t.ForListing(env).Output(ctx, slices.Concat([]string{"list", "-e", "-f", tagsTemplate}, flags, []string{"unsafe"})...)
 	env.Tags = append(strings.Fields(string(tags)), impliedTags(env.GOOS)...)
 	return env, err
+}
+
+// variables returns some of go's settings as JSON, whatever flags of go env GOFLAGS holds.
+func (t Tool) variables(ctx context.Context, names ...string) ([]byte, error) {
+	return t.Output(ctx, append([]string{"env", "-json", "-u=false", "-w=false", "-changed=false"}, names...)...)
+}
+
+// ForListing returns the tool with only the build flags of GOFLAGS. Others,
+// such as -json or -m, mean something else to go list.
+func (t Tool) ForListing(env *Env) Tool {
+	// An empty variable would yield to "go env -w". The words were split by the same rules, so they join.
+	goflags, _ := goargs.Join(append([]string{"-x=false"}, goargs.ParseGOFLAGS(env.GOFLAGS).Compiling().Args()...))
+	t.Env = append(slices.Clip(t.Env), "GOFLAGS="+goflags)
+	return t
 }
 
 // impliedTags returns the tags that go counts as true on a system without listing them.
@@ -82,6 +89,6 @@ func (t Tool) Identity(ctx context.Context) string {
 			return path
 		}
 	}
-	out, _ := t.Output(ctx, "env", "GOROOT", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH") // ReadEnv reports a failure
+	out, _ := t.variables(ctx, "GOROOT", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH") // ReadEnv reports a failure
 	return t.Path + string(out)
 }

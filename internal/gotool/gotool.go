@@ -2,13 +2,16 @@
 package gotool
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/optbuild/optbuild/internal/process"
 )
@@ -47,14 +50,29 @@ func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // Output runs go and returns its standard output. The error is a *Failure if go itself failed.
+// What go says of downloads reaches the user, since the build itself will have no more to say of them.
 func (t Tool) Output(ctx context.Context, args ...string) ([]byte, error) {
-	out, err := t.Command(ctx, args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return nil, &Failure{string(bytes.TrimSpace(exit.Stderr))}
+	cmd := t.Command(ctx, args...)
+	var out, said bytes.Buffer
+	cmd.Stdout = &out
+	stderr, err := cmd.StderrPipe()
+	if err := cmp.Or(err, cmd.Start()); err != nil {
+		return nil, err
+	}
+	for lines := bufio.NewReader(stderr); err == nil; {
+		var line string
+		if line, err = lines.ReadString('\n'); strings.HasPrefix(line, "go: downloading ") {
+			os.Stderr.WriteString(line)
+		} else {
+			said.WriteString(line)
+		}
+	}
+	if err := cmd.Wait(); err != nil && said.Len() > 0 {
+		return nil, &Failure{strings.TrimSpace(said.String())}
 	} else if err != nil {
 		return nil, fmt.Errorf("go %s: %w", args[0], err)
 	}
-	return out, nil
+	return out.Bytes(), nil
 }
 
 // A Failure is go's own complaint, in go's words.

@@ -12,6 +12,9 @@ import (
 	"github.com/optbuild/optbuild/buildflags"
 )
 
+// fileArguments is the import path of a package made of the files named on the command line.
+const fileArguments = "command-line-arguments"
+
 // convert merges go's variants of each package into one.
 func (p *Program) convert(roots []*packages.Package, sawModule func(*packages.Module)) []buildflags.Package {
 	tools := map[string]bool{}
@@ -68,7 +71,7 @@ func (p *Program) describe(listed *packages.Package, realRoots map[string]string
 	}
 	root := listed.Dir
 	switch module := listed.Module; {
-	case strings.HasPrefix(pkg.ImportPath, "command-line-arguments"):
+	case strings.HasPrefix(pkg.ImportPath, fileArguments):
 		pkg.MainModule, pkg.Alias = true, ImportPathOf(pkg.Dir)
 	case module != nil:
 		pkg.MainModule = module.Main

@@ -57,7 +57,7 @@ func (p *Program) list(ctx context.Context) error {
 	// Whatever the shell did just before, such as removing the old binary, must not look like an edit made while go reads.
 	time.Sleep(watch.Tick - time.Since(started))
 	listed := time.Now()
-	roots, err := tool.Packages(ctx, flags, patterns, true, p.request.Tests)
+	roots, err := tool.ForListing(env).Packages(ctx, flags, patterns, true, p.request.Tests)
 	if err != nil {
 		return err
 	}

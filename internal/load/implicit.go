@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/packages"
 
@@ -33,9 +32,7 @@ func (p *Program) addImplicit(ctx context.Context, rules []config.Rule) error {
 	if len(p.graph.Implicit) == 0 || !slices.ContainsFunc(rules, mayNameStandard) {
 		return nil
 	}
-	tool := p.request.Go
-	tool.Dir = p.request.Dir
-	roots, err := tool.Packages(ctx, p.request.Flags.Selecting().Args(), p.graph.Implicit, true, false)
+	roots, err := p.Lister.Packages(ctx, p.request.Flags.Selecting().Args(), p.graph.Implicit, true, false)
 	if err != nil {
 		return err
 	}
@@ -48,8 +45,4 @@ func (p *Program) addImplicit(ctx context.Context, rules []config.Rule) error {
 	return nil
 }
 
-func mayNameStandard(rule config.Rule) bool {
-	pattern := rule.Target.Readings[0].Package
-	first, _, _ := strings.Cut(pattern.Text, "/")
-	return pattern.Kind != config.Directory && pattern.Kind != config.Main && (first == "..." || !strings.Contains(first, "."))
-}
+func mayNameStandard(rule config.Rule) bool { return rule.Target.Readings[0].Package.MayBeStandard() }

@@ -37,7 +37,7 @@ type Request struct {
 func (r *Request) Key(ctx context.Context) string {
 	self, _ := os.Executable() // without it, the shim cannot be named either
 	parts := []string{
-		self, strconv.FormatUint(watch.Stamp(self), 16), r.Go.Identity(ctx), r.Dir,
+		self, strconv.FormatUint(watch.Stamp(self), 16), r.Go.Identity(ctx), r.Dir, Real(r.Dir),
 		strconv.FormatBool(r.Tests), strconv.FormatBool(covers(r.Flags)),
 	}
 	environ := append(os.Environ(), r.Go.Env...)
@@ -59,6 +59,8 @@ func covers(flags goargs.Flags) bool {
 type Program struct {
 	Build *buildflags.Build
 	Env   *gotool.Env
+	// Lister is the go to run "go list" with.
+	Lister gotool.Tool
 	// Flags holds those of GOFLAGS, then those of the command line.
 	Flags goargs.Flags
 
@@ -107,7 +109,8 @@ func Load(ctx context.Context, request Request, key string) (*Program, error) {
 }
 
 func (p *Program) configure(env *gotool.Env) (err error) {
-	p.Env = env
+	p.Env, p.Lister = env, p.request.Go.ForListing(env)
+	p.Lister.Dir = p.request.Dir
 	p.Flags = append(goargs.ParseGOFLAGS(env.GOFLAGS), p.request.Flags...)
 	p.overlay, err = readOverlay(p.Flags.Last("overlay"), p.request.Dir)
 	return err
@@ -131,7 +134,6 @@ func (p *Program) add(packages ...buildflags.Package) {
 // package outside it that shows the name to be no mistake. Packages under root
 // are searched even if they belong to another module.
 func (p *Program) Prepare(ctx context.Context, rules []config.Rule, root string, strict bool) error {
-	rules = buildflags.Applicable(rules, p.Build)
 	if len(rules) == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -119,17 +120,24 @@ func (p *Program) scan(f *folder, dir string, compiled []string) {
 // sourceOf gathers a package's part of a folder. Compiled holds the files of all packages there.
 func (p *Program) sourceOf(pkg *buildflags.Package, f *folder, compiled []string) *buildflags.Source {
 	src := &buildflags.Source{}
+	aliases := source.Aliases{}
+	for _, s := range f.Files {
+		if pkg.Outside || slices.Contains(pkg.Files, s.Path) {
+			maps.Copy(aliases, s.File.Aliases)
+		}
+	}
 	for _, s := range f.Files {
 		own := slices.Contains(pkg.Files, s.Path)
-		if !own && (slices.Contains(compiled, s.Path) || pkg.TestOf != "" && !strings.HasSuffix(s.File.Package, "_test")) {
+		if !own && (slices.Contains(compiled, s.Path) || !couldHold(pkg, s.File.Package)) {
 			continue
 		}
 		// A dependency's directives are not read.
 		directives := own && pkg.MainModule
 		origin := func(line int) config.Origin { return config.Origin{File: Relative(p.request.Dir, s.Path), Line: line} }
-		for _, fn := range s.File.Funcs {
+		for _, written := range s.File.Funcs {
+			fn := aliases.Resolve(written)
 			function := buildflags.Function{
-				Name: fn.Name, File: s.Path, Line: fn.Line, EndLine: fn.EndLine, Excluded: !own,
+				Name: fn.Name, Written: written.Name, File: s.Path, Line: fn.Line, EndLine: fn.EndLine, Excluded: !own,
 				PointerReceiver: fn.PointerReceiver, GenericReceiver: fn.GenericReceiver, GenericFunc: fn.GenericFunc,
 				NoBody: fn.NoBody, NoSplit: fn.NoSplit,
 			}
@@ -171,6 +179,14 @@ func addUnchecked(src *buildflags.Source, file *source.File, origin func(line in
 			src.CheckMistakes = append(src.CheckMistakes, buildflags.UncheckedInTest(origin(d.Line)))
 		}
 	}
+}
+
+// couldHold reports whether a file that is not compiled may belong to a package in another build.
+func couldHold(pkg *buildflags.Package, clause string) bool {
+	if pkg.TestOf != "" {
+		return strings.HasSuffix(clause, "_test")
+	}
+	return pkg.ImportPath != fileArguments || clause == pkg.Name
 }
 
 func addLineDirectives(src *buildflags.Source, s scanned, origin func(line int) config.Origin) {

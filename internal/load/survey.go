@@ -45,6 +45,16 @@ func (p *Program) onDiskFor(pattern config.Pattern, root string) []*buildflags.P
 	if pattern.Wild() {
 		return p.onDisk[""]
 	}
+	if pattern.Kind == config.Main {
+		// Any folder may hold a generator, which is run by naming its file.
+		mains := slices.Clone(p.onDisk["main"])
+		for _, pkg := range p.onDisk[""] {
+			if pkg.Name != "main" && pkg.TestOf == "" {
+				mains = append(mains, &buildflags.Package{ImportPath: fileArguments, Name: "main", Dir: pkg.Dir, MainModule: true, Outside: true})
+			}
+		}
+		return mains
+	}
 	return p.onDisk[pattern.Text]
 }
 

@@ -11,6 +11,8 @@ import (
 
 	"github.com/optbuild/optbuild/buildflags"
 	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/goargs"
+	"github.com/optbuild/optbuild/internal/gotool"
 	"github.com/optbuild/optbuild/internal/watch"
 )
 
@@ -41,6 +43,7 @@ func (w *watcher) module(m *packages.Module) {
 		w.add(m.Dir, watch.Presence)
 	default:
 		w.add(m.GoMod, watch.Content)
+		w.add(m.Dir, watch.Target)
 	}
 }
 
@@ -92,6 +95,12 @@ func (w *watcher) everything(started time.Time) {
 	w.add(w.Env.Compiler(), watch.Identity)
 	w.add(filepath.Join(w.Env.GOROOT, "go.env"), watch.Content)
 	w.add(w.Env.GOENV, watch.Content)
+	// Unless told, go enables cgo if it finds the C compiler.
+	if words, _ := goargs.Split(w.Env.CC); len(words) > 0 {
+		for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+			w.add(absolute(dir, gotool.Executable(words[0])), watch.Presence)
+		}
+	}
 }
 
 // headers watches a folder's Go files, since an edit can bring one into the build.

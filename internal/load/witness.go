@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -80,7 +79,7 @@ func (p *Program) findWitnesses(ctx context.Context, targets []config.Target, ro
 func (p *Program) choose(target config.Target, candidates func(config.Pattern) []*buildflags.Package) (best *buildflags.Package, final bool) {
 	for _, reading := range target.Readings {
 		for _, pkg := range candidates(reading.Package) {
-			if !pkg.Matches(reading.Package) {
+			if !pkg.Matches(reading.Package) || reading.Func == "" && pkg.ImportPath == fileArguments {
 				continue
 			}
 			if reading.Func == "" || !buildflags.Plural(reading.Package) {
@@ -89,7 +88,9 @@ func (p *Program) choose(target config.Target, candidates func(config.Pattern) [
 			if p.ReadSource(pkg); reading.MatchFunc("init") || slices.ContainsFunc(pkg.Source.Functions, func(fn buildflags.Function) bool { return reading.MatchFunc(fn.Name) }) {
 				return pkg, true
 			}
-			best = cmp.Or(best, pkg)
+			if best == nil && pkg.ImportPath != fileArguments {
+				best = pkg
+			}
 		}
 	}
 	return best, false
@@ -114,7 +115,7 @@ func importPatterns(targets []config.Target) []string {
 
 // listOutside returns the packages that go finds for patterns in a module. One that it cannot list has none.
 func (p *Program) listOutside(ctx context.Context, dir string, patterns []string) []*buildflags.Package {
-	tool := p.request.Go
+	tool := p.Lister
 	tool.Dir = dir
 	var flags []string
 	if dir == p.request.Dir {

@@ -15,7 +15,6 @@ import (
 	"github.com/optbuild/optbuild/internal/observe"
 	"github.com/optbuild/optbuild/internal/process"
 	"github.com/optbuild/optbuild/internal/selection"
-	"github.com/optbuild/optbuild/internal/source"
 )
 
 // A compilation is one marked run of the compiler.
@@ -47,11 +46,11 @@ func (c *call) compile(marker string) error {
 	flags, files := goargs.CompilerFlags(c.args).SplitFiles()
 	importPath, _, _ := strings.Cut(os.Getenv("TOOLEXEC_IMPORTPATH"), " [")
 	work := filepath.Join(filepath.Dir(flags.Value("o")), "optbuild")
-	comp := &compilation{call: c, manifest: manifest, unit: unit, importPath: importPath, work: work, flags: flags, mirror: mirror(filepath.Join(work, "src"))}
+	comp := &compilation{call: c, manifest: manifest, unit: unit, importPath: importPath, work: work, flags: flags, files: slices.Clone(files), mirror: mirror(filepath.Join(work, "src"))}
 	if err := os.MkdirAll(work, 0o777); err != nil {
 		return err
 	}
-	if err := comp.rewrite(files); err != nil {
+	if err := comp.rewrite(); err != nil {
 		return err
 	}
 	tool, env, err := comp.compiler(cacheDir)
@@ -66,7 +65,7 @@ func (c *call) compile(marker string) error {
 	if err != nil {
 		return comp.fail(output, err)
 	}
-	_, err = c.out.Write(comp.mirror.hide(output))
+	_, err = c.out.Write(comp.asIfUnchanged(output))
 	return err
 }
 
@@ -103,52 +102,6 @@ func (c *compilation) observe(tool string, env []string) error {
 		_, err = c.out.Write(digest)
 	}
 	return err
-}
-
-// rewrite copies the files that need a //go:noinline, and adds one that refers to the kept functions.
-func (c *compilation) rewrite(paths []string) error {
-	funcs := c.unit.Packages[c.importPath].Funcs
-	var kept []source.Func
-	var packageName string
-	var copied []string
-	for _, path := range paths {
-		c.files = append(c.files, path)
-		// Only under its own name may a file of cgo's hold cgo's pragmas.
-		if len(funcs) == 0 || strings.HasPrefix(filepath.Base(path), "_cgo_") {
-			continue
-		}
-		src, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		injected, file := source.Inject(path, src, func(fn source.Func) bool {
-			if funcs[fn.Name].Keep && fn.Name != "init" {
-				kept = append(kept, fn)
-			}
-			return funcs[fn.Name].Sealed
-		})
-		if packageName = file.Package; injected != nil {
-			copied, c.files[len(c.files)-1] = append(copied, path), c.mirror.of(path)
-			if err := writeFile(c.mirror.of(path), injected); err != nil {
-				return err
-			}
-		}
-	}
-	if c.rewritten = len(copied)+len(kept) > 0; !c.rewritten {
-		return nil
-	}
-
-	trim := c.mirror.trimRules(copied, c.flags.Value("trimpath"))
-	if len(kept) > 0 {
-		// It comes last, so that the package's own init functions keep their numbers.
-		path := filepath.Join(c.work, keepFile)
-		c.files, trim = append(c.files, path), path+"=>"+keepFile+";"+trim
-		if err := writeFile(path, keepSource(packageName, kept)); err != nil {
-			return err
-		}
-	}
-	c.flags = append(c.flags, "-trimpath="+trim)
-	return nil
 }
 
 // compiler returns the compiler for the unit, and the environment that it needs.

@@ -50,7 +50,7 @@ func (c Config) Flag() (string, error) {
 	return "-toolexec=" + value, err
 }
 
-//go:embed compile.go keep.go mirror.go
+//go:embed compile.go keep.go mirror.go rewrite.go
 var code embed.FS
 
 // Version identifies all that the shim does to a compile, so that an object

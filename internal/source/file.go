@@ -13,6 +13,8 @@ type File struct {
 	Funcs   []Func
 	// Initializers holds the variable declarations that contain a function literal.
 	Initializers []Span
+	// Aliases holds the types declared as A = T or A = *T, which can be receivers.
+	Aliases Aliases
 	// Generics holds the names of the generic functions and types.
 	Generics []string
 	// Qualified holds the exported names that the file may take from its imports.

@@ -7,18 +7,17 @@ import (
 
 // Code is the source that decides what Inject writes. Its hash is part of go's cache key.
 //
-//go:embed inject.go scan.go tokens.go
+//go:embed alias.go inject.go scan.go tokens.go
 var Code embed.FS
 
-// Inject returns a copy of the file at path in which the chosen functions are
-// marked //go:noinline, and every token has the position that it had. It also
-// returns what Scan finds. The copy is nil if none is chosen.
-func Inject(path string, src []byte, chosen func(Func) bool) ([]byte, *File) {
-	file := Scan(src)
+// Inject returns a copy of the file at path in which some of the functions that
+// Scan found there are marked //go:noinline, and every token has the position
+// that it had. The copy is nil if there is none to mark.
+func Inject(path string, src []byte, funcs []Func) []byte {
 	var out bytes.Buffer
 	copied := 0
-	for _, fn := range file.Funcs {
-		if fn.NoBody || !chosen(fn) {
+	for _, fn := range funcs {
+		if fn.NoBody {
 			continue
 		}
 		out.Write(src[copied:fn.offset])
@@ -26,7 +25,7 @@ func Inject(path string, src []byte, chosen func(Func) bool) ([]byte, *File) {
 		copied = fn.offset
 	}
 	if out.Len() == 0 {
-		return nil, file
+		return nil
 	}
 	out.Write(src[copied:])
 	// A byte order mark is allowed only at the very start, where it counts as three columns.
@@ -35,5 +34,5 @@ func Inject(path string, src []byte, chosen func(Func) bool) ([]byte, *File) {
 	if hadMark {
 		header = "//line " + path + ":1:4\n"
 	}
-	return append([]byte(header), body...), file
+	return append([]byte(header), body...)
 }

@@ -8,7 +8,7 @@ import (
 
 // Scan reads a Go file. It finds what it can in one with syntax errors.
 func Scan(src []byte) *File {
-	s := &scan{qualified: map[string]bool{}}
+	s := &scan{out: File{Aliases: Aliases{}}, qualified: map[string]bool{}}
 	s.init(src)
 	for s.next(); s.tok != token.EOF; s.next() {
 		s.declaration()
@@ -125,15 +125,35 @@ func (s *scan) types() {
 			s.next()
 			continue
 		}
-		if name := s.lit; s.typeParameters() {
+		name := s.lit
+		if s.next(); s.tok == token.ASSIGN {
+			s.alias(name)
+		} else if s.typeParameters() {
 			s.out.Generics = append(s.out.Generics, name)
 		}
 	}
 }
 
+// alias reads what follows the = of an alias, if that is a type's name or a pointer to one.
+func (s *scan) alias(name string) {
+	target := ""
+	for s.next(); s.tok == token.MUL || s.tok == token.LPAREN; s.next() {
+		if s.tok == token.MUL {
+			target = "*"
+		}
+	}
+	if s.tok != token.IDENT {
+		return
+	}
+	target += s.lit
+	if s.next(); s.tok == token.SEMICOLON || s.tok == token.RPAREN {
+		s.out.Aliases[name] = target
+	}
+}
+
 // typeParameters tells T[P any] from the array types T[N]E and T[N+1]E.
 func (s *scan) typeParameters() bool {
-	if s.next(); s.tok != token.LBRACK {
+	if s.tok != token.LBRACK {
 		return false
 	}
 	if s.next(); s.tok != token.IDENT {

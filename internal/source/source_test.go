@@ -98,8 +98,12 @@ func TestDirectives(t *testing.T) {
 		{"var f = func() {\n\tg() //optbuild:expect inline\n}", `line 3: expect = ["inline"]`},
 		{"// optbuild: a tool.\n// Write //optbuild:keep here.\nfunc F() { _ = `\n//optbuild:x` }", ""},
 		{"//optbuild:optnon\nfunc F() {}", `2: unknown directive //optbuild:optnon; did you mean "optnone"?`},
-		{"// optbuild:optnone\nfunc F() {}", "2: a directive starts with // and no space"},
-		{"/*optbuild:keep*/\nfunc F() {}", "2: a directive starts with // and no space"},
+		{"// optbuild:optnone\nfunc F() {}", "2: a directive starts with //"},
+		{"/*optbuild:keep*/\nfunc F() {}", "2: a directive starts with //"},
+		{"//optbuild: noinline\nfunc F() {}", "2: a directive starts with //"},
+		{"// optbuild: noinline\nfunc F() {}", "2: a directive starts with //"},
+		{"// optbuild:optnon\nfunc F() {}", "2: unknown directive"},
+		{"// optbuild:keep is not needed here.\nfunc F() {}", ""},
 		{"//optbuild:keep noinline\nfunc F() {}", `2: unexpected "noinline"`},
 		{"//optbuild:expect\nfunc F() {}", "2: //optbuild:expect needs"},
 		{"//optbuild:optnone\n\nfunc F() {}", "2: misplaced"},
@@ -144,7 +148,8 @@ func positions(path string, src []byte) (tokens []string, valid bool) {
 
 func checkInjection(src []byte) error {
 	const path = "/src/my app/p.go"
-	injected, file := Inject(path, src, func(Func) bool { return true })
+	file := Scan(src)
+	injected := Inject(path, src, file.Funcs)
 	before, valid := positions(path, src)
 	if injected == nil || !valid {
 		return nil

@@ -61,6 +61,11 @@ func Passes(goVersion string) []string {
 // AllPasses returns the names that disable accepts in some release.
 func AllPasses() []string { return Passes("") }
 
+// IsSSAPass reports whether name is an optional pass that -d=ssa/NAME knows in some release.
+func IsSSAPass(name string) bool {
+	return name != "deadlocals" && name != "slice" && name != "fma" && slices.Contains(AllPasses(), name)
+}
+
 var required = [...]string{
 	"number_lines", "decompose_user", "opt", "zero_arg_cse", "opt_deadcode", "gcse_deadcode",
 	"divisible", "divmod", "middle_opt", "expand_calls", "decompose_builtin", "softfloat",

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,8 @@ const (
 	Identity Aspect = iota
 	// Presence is only whether the path exists.
 	Presence
+	// Target is where the symbolic links in the path lead.
+	Target
 	// Content is a whole file.
 	Content
 	// Header is a Go file's constraints and imports, and whether it may hold directives.
@@ -88,6 +91,9 @@ func (e *Entry) digest(meta metadata) (digest uint64, content []byte) {
 		return meta.stamp, nil
 	case e.Aspect == Presence:
 		return 1, nil
+	case e.Aspect == Target:
+		target, _ := filepath.EvalSymlinks(e.Path)
+		return sum([]byte(target)), nil
 	case e.Aspect == Listing || e.Aspect == Tree:
 		return sum([]byte(listing(e.Path, e.Aspect == Tree))), nil
 	}

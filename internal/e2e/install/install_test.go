@@ -80,6 +80,7 @@ func TestCompletion(t *testing.T) {
 		"explain -C money ../parse.isD": "../parse.isDigit",
 		"run --optnone fmt.Sprintl":     "fmt.Sprintln",
 		"report --format ":              "text json sarif html",
+		"--profile ":                    "debug trace",
 		"bisect --prof":                 "--profile",
 	} {
 		var got []string

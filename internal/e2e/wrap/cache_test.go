@@ -164,6 +164,16 @@ func TestNoStalePlanIsServed(t *testing.T) {
 	}
 }
 
+func TestALinkThatLeadsElsewhereIsSeen(t *testing.T) {
+	t.Parallel()
+	outer := testkit.Module(t, "")
+	for _, release := range []*testkit.Dir{newApp(t, grossRule), newApp(t, grossRule)} {
+		outer.Run("ln", "-sfn", release.Path, "current")
+		settle()
+		wantCall(outer.In("current"), gross)
+	}
+}
+
 func TestANewPackageUnderAWildcardIsSeen(t *testing.T) {
 	t.Parallel()
 	d := newApp(t, "")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestFails(t *testing.T) { t.Error(Gross(1), *profile) }
 	timing := regexp.MustCompile(`\d+\.\d+s`)
 	for _, line := range []string{
 		"build ./bad", "build -json ./bad", "build ./unparsable", "build ./missing", "build ./nowhere", "build -nosuch .", "build -h", "build -o",
-		"build -gcflags=oops .", "build -mod=oops .", "build -C nowhere", "build -v -C money", "build . -v", "build -overlay=none.json",
+		"build -gcflags=oops .", "build -mod=oops .", "build -C nowhere", "-C . build -C money", "build -v -C money", "build . -v", "build -overlay=none.json",
 		"run", "run .", "-C echo run . a", "run -C echo main.go --optnone x -gcflags=y", "run ./money", "install ./bad",
 		"test ./money -run Fails -args --profile p", "test -count 1 ./money -test.v", "test ./bad",
 		"version", "env GOOS", "-C money list", "vet ./parse", "help buildmode", "help build", "nosuchverb",
@@ -65,6 +66,32 @@ func TestFails(t *testing.T) { t.Error(Gross(1), *profile) }
 		if got, want = timing.ReplaceAllString(got, ""), timing.ReplaceAllString(want, ""); got != want {
 			t.Errorf("optbuild %s:\n%s\nbut go:\n%s", line, got, want)
 		}
+	}
+}
+
+func TestGosOwnWordsAreNotHidden(t *testing.T) {
+	t.Parallel()
+	var said [2][]string
+	for i, tool := range []string{"go", "optbuild"} {
+		d := withProxy(newApp(t, `functions."example.com/lib.Triple" = { keep = true }`))
+		d.Write("lib.go", "package main\n\nimport _ \"example.com/lib\"\n")
+		d.Run("go", "mod", "edit", "-require=example.com/lib@v1.0.0")
+		said[i] = append(said[i], d.Expect(1, tool, "build").Stderr)
+		d.Run("go", "mod", "tidy")
+		// These flags mean something else to go list.
+		d.Write("config/env", "GOFLAGS=-json -u -m -modcacherw\n")
+		said[i] = append(said[i], d.With("GOMODCACHE="+t.TempDir(), "GOFLAGS=", "GOENV="+d.Join("config/env")).Run(tool, "build").Stderr)
+	}
+	if testkit.Contains(t, strings.Join(said[0], ""), "missing go.sum entry", "go: downloading"); !slices.Equal(said[0], said[1]) {
+		t.Errorf("go said %q, and optbuild %q", said[0], said[1])
+	}
+}
+
+func TestSlipsInOurOwnWordsGetAHint(t *testing.T) {
+	t.Parallel()
+	d := newApp(t, "")
+	for line, hint := range map[string]string{"reprot": `"report"`, "--polcy x build": "--policy", "build --optnon x": "--optnone", "run -profile x .": "--profile"} {
+		testkit.Contains(t, d.Expect(2, "optbuild", strings.Fields(line)...).Stderr, "did you mean "+hint+"?")
 	}
 }
 
@@ -191,6 +218,11 @@ func TestBuildRecipes(t *testing.T) {
 		if !mainCalls(d, "app", gross) || !mainCalls(d, "app", net) {
 			t.Errorf("wrong calls in\n%v", d.Code("app", "main.main"))
 		}
+	})
+	t.Run("exec gives the binary that build does", func(t *testing.T) {
+		d := newApp(t, "")
+		d.Run("optbuild", "exec", "--optnone", "./codec/...", "--noinline", "money/money.go:3", "sh", "-c", "cd parse; go build -o ../app ..")
+		wantSameBytes(d, "app", wantCall(d.With("OPTBUILD_OPTNONE=./codec/...", "OPTBUILD_NOINLINE=money.Gross"), gross))
 	})
 	t.Run("several modules under one policy", func(t *testing.T) {
 		repo := withProxy(testkit.Module(t, `

@@ -63,6 +63,9 @@ func TestThePolicyIsSoughtUpToTheRoot(t *testing.T) {
 	}
 	outer.Write(".git/HEAD", "")
 	wantCall(d.In("parse"), gross, "..")
+	elsewhere := testkit.Module(t, "")
+	elsewhere.Run("ln", "-s", d.Path, "link")
+	wantCall(elsewhere.In("link"), gross)
 	d.Write(".git", "gitdir: elsewhere")
 	if mainCalls(d, build(d, "optbuild"), gross) {
 		t.Error("a policy above the repository was obeyed")

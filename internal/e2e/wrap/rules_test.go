@@ -87,7 +87,7 @@ func TestUsersFlagDefeatsAnExceptionWithOneNotice(t *testing.T) {
 	d := newApp(t, codecRule+"[functions]\n\"./codec.Sum\" = { optimize = true }\n\"./codec.double\" = { optimize = true }\n")
 	for range 2 {
 		settle()
-		if got := d.Run("optbuild", "build", "-gcflags=./...=-N -l").Stderr; got != "optbuild: -N in -gcflags overrides the rule at optbuild.toml:4, and 1 more\n" {
+		if got := d.Run("optbuild", "build", "-gcflags=./...=-N -l").Stderr; got != "optbuild: the compiler flag -N overrides the rule at optbuild.toml:4, and 1 more\n" {
 			t.Errorf("printed %q", got)
 		}
 	}
@@ -116,6 +116,19 @@ package main
 import "unicode/utf8"
 var r = 'é'
 func main() { println(utf8.RuneLen(r)) }`},
+		{name: "receiver written as an alias", rule: "main.(*T).M", callee: "main.(*T).M", files: `
+-- types.go --
+package main
+type T struct{ n int }
+type (
+	A = T
+	P = *A
+)
+-- main.go --
+package main
+func (p P) M() int { return p.n * 3 }
+var t T
+func main() { println(t.M()) }`},
 		{name: "generic method in an importer", rule: "./gen.(*Box[...]).Get", callee: "example.com/app/gen.(*Box[go.shape.int]).Get", files: `
 -- gen/gen.go --
 package gen
@@ -169,7 +182,7 @@ func TestFunctionRuleInTests(t *testing.T) {
 "example.com/app/money_test.outside" = { inline = "never" }
 "main.local" = { inline = "never" }`)
 	d.Write("money/in_test.go", "package money\nimport \"testing\"\nfunc inside(n int) int { return n + 1 }\nfunc TestIn(t *testing.T) { println(inside(Gross(len(t.Name())))) }\n")
-	d.Write("money/out_test.go", "package money_test\nimport \"testing\"\nfunc outside(n int) int { return n + 1 }\nfunc TestOut(t *testing.T) { println(outside(len(t.Name()))) }\n")
+	d.Write("money/out_test.go", "package money_test\nimport \"testing\"\nfunc outside(n int) int { return n + 1 }\nfunc Gross(n int) int { return n }\nfunc TestOut(t *testing.T) { println(outside(Gross(len(t.Name())))) }\n")
 	d.Write("main_test.go", "package main\nimport \"testing\"\nfunc TestLocal(t *testing.T) { println(local(input)) }\n")
 	wantCall(d, gross) // the rules for the tests are merely unused
 	for tool, want := range map[string]bool{"go": false, "optbuild": true} {
@@ -184,6 +197,10 @@ func TestFunctionRuleInTests(t *testing.T) {
 				t.Errorf("under %s, %s calls %s: %v", tool, call[1], call[2], got)
 			}
 		}
+	}
+	d.Run("optbuild", "test", "-c", "./money")
+	if d.Code("money.test", "example.com/app/money_test.TestOut").Calls("example.com/app/money_test.Gross") {
+		t.Error("the rule for Gross reached its namesake in the external tests")
 	}
 	d.Run("optbuild", "test", "./money")
 	testkit.Contains(t, d.Run("optbuild", "test", "./money").Stdout, "(cached)")
@@ -221,6 +238,24 @@ func main() { defer pass(); größe() }
 			t.Errorf("%v: under go:\n%s\nunder optbuild:\n%s", flags, seen[0], seen[1])
 		}
 	}
+}
+
+func TestTheCompilersRemarksShowNoRewriting(t *testing.T) {
+	t.Parallel()
+	d := newApp(t, grossRule+`"./money.Net" = { keep = true }`)
+	if remarks := d.Run("optbuild", "build", "-gcflags=-m=2", "./money").Stderr; strings.Contains(remarks, "optbuild") || !strings.Contains(remarks, "money/money.go:5:6") {
+		t.Errorf("-m printed:\n%s", remarks)
+	}
+	wantCall(d, gross, "-gcflags=./money=-json=0,"+d.Join("log"))
+	testkit.Contains(t, d.Read("log/example.com%2Fapp%2Fmoney/money.json"), `"range":{"start":{"line":5,"character":6}`, "noinline")
+}
+
+func TestARuleForAGeneratorIsMerelyUnused(t *testing.T) {
+	t.Parallel()
+	d := newApp(t, `functions."main.helper" = { keep = true }`)
+	d.Write("money/gen.go", "//go:build ignore\n\npackage main\n\nfunc helper() {}\n")
+	d.Run("optbuild", "build")
+	d.Expect(2, "optbuild", "build", "--noinline", "main.Gross")
 }
 
 func TestDirectivesNeedNoPolicy(t *testing.T) {
