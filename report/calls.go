@@ -200,6 +200,9 @@ func (b *builder) obstacle(s *Site, in *Compilation) (Cause, string, *Rule) {
 		return CauseCallee, "not inlinable into a very big caller", nil
 	case j == nil:
 		return CauseCallee, "not inlinable", nil
+	case s.Callee.Package != in.Package && len(j.shapes) == 0 && !slices.Contains(b.imports[in.Package], s.Callee.Package):
+		// An import passes on only the bodies that it declares, or has inlined itself.
+		return CauseCaller, fmt.Sprintf("the compiler lacks its body, as %s does not import %s itself", in.Package, s.Callee.Package), nil
 	case s.BigCaller && j.Cost > bigCallerBudget:
 		return CauseBigCaller, fmt.Sprintf("the caller is very big: cost %d exceeds the limit of %d", j.Cost, bigCallerBudget), nil
 	case j.Cost > defaultBudget:

@@ -23,6 +23,8 @@ type PackageFacts struct {
 	Path, Name   string
 	Files        []string
 	Declarations []Declaration
+	// Imports holds the paths that it imports itself.
+	Imports []string
 	// Compilations has several elements if programs build it with different profiles.
 	Compilations []*Compilation
 }

@@ -21,6 +21,7 @@ func New(facts *Facts) *Report {
 	b := &builder{
 		Facts:         facts,
 		mains:         map[string]bool{},
+		imports:       map[string][]string{},
 		names:         map[Symbol]string{},
 		declaredNames: map[string]string{},
 		declared:      map[Symbol]Symbol{},
@@ -52,6 +53,7 @@ type builder struct {
 	r            *Report
 	compilations []*Compilation
 	mains        map[string]bool
+	imports      map[string][]string
 	names        map[Symbol]string
 	// declaredNames remembers Symbol.Declared, which every call needs several times.
 	declaredNames map[string]string
@@ -114,7 +116,7 @@ func (b *builder) rulesOf(s Symbol) *Governance {
 
 func (b *builder) addPackages() {
 	for _, p := range b.Packages {
-		b.mains[p.Path] = p.Name == "main"
+		b.mains[p.Path], b.imports[p.Path] = p.Name == "main", p.Imports
 		b.compilations = append(b.compilations, p.Compilations...)
 		pgo := slices.ContainsFunc(p.Compilations, func(c *Compilation) bool { return c.PGO })
 		b.r.Packages = append(b.r.Packages, Package{p.Path, p.Name, slices.Sorted(slices.Values(p.Files)), pgo})

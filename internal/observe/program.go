@@ -32,6 +32,13 @@ func withoutVariant(description string) string {
 	return importPath
 }
 
+func (p *Listed) imports() (paths []string) {
+	for _, imported := range p.Imports {
+		paths = append(paths, withoutVariant(imported))
+	}
+	return paths
+}
+
 func (p *Listed) files() (paths []string) {
 	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
 		paths = append(paths, filepath.Join(p.Dir, name))
@@ -85,7 +92,7 @@ func Packages(listed []*Listed, replay Replay, covered func(importPath string) b
 			g.complete(c, p)
 		}
 		packages = append(packages, report.PackageFacts{
-			Path: p.Path(), Name: p.Name, Files: p.files(), Declarations: declared(p.Path()), Compilations: compilations,
+			Path: p.Path(), Name: p.Name, Files: p.files(), Declarations: declared(p.Path()), Imports: p.imports(), Compilations: compilations,
 		})
 	}
 	return packages, nil
@@ -220,7 +227,7 @@ func (g *program) qualify(s report.Symbol, from string, home *Listed) report.Sym
 	})
 	if importer := g.byPath[from]; importer != nil {
 		prefer(func(p *Listed) bool {
-			return p == importer || slices.ContainsFunc(importer.Imports, func(i string) bool { return withoutVariant(i) == p.Path() })
+			return p == importer || slices.Contains(importer.imports(), p.Path())
 		})
 	}
 	return report.Symbol{Package: candidates[0].Path(), Name: s.Name}

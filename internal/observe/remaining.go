@@ -46,6 +46,8 @@ func (u *unit) addRemaining(f *compiled) {
 		}
 		site, outermost := u.site(f, call.node, call.callee, at)
 		site.BigCaller = big
+		// The compiler moves a large map's initializer into a function of its own.
+		site.Generated = site.Generated || strings.HasPrefix(callee.Name, "map.init.")
 		site.InCopy = self.Outer() != self && (strings.Contains(f.linkName, "#") || self.Outer().Name != site.Caller.Name)
 		site.Deferred = call.funcValue || call.node < 0 && (isDeferWrapper(self) || !found && u.isDeferred(f, call.callee))
 		site.Refusal = u.refusal(outermost, callee)

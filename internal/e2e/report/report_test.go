@@ -270,14 +270,17 @@ func Tight() {}
 
 func TestOtherProcessors(t *testing.T) {
 	t.Parallel()
-	d := testkit.Module(t, "-- p.go --\npackage p\n\n//go:noinline\nfunc g() {}\nfunc h() { g() }\nfunc F() { h(); g() }\n")
+	d := testkit.Module(t, "-- p.go --\npackage p\n\n//go:noinline\nfunc g() {}\nfunc h() { g() }\nfunc F() { h(); g() }\n"+
+		"func heap(x int) *int { return &x }\nfunc static() func() { return func() {} }\n")
 	for _, target := range [][]string{{"GOOS=windows", "GOARCH=386"}, {"GOOS=darwin", "GOARCH=arm64"}, {"GOARCH=arm"}, {"GOARCH=riscv64"}, {"GOARCH=ppc64le"}, {"GOARCH=loong64"}, {"GOOS=js", "GOARCH=wasm"}} {
 		var got []string
-		for _, call := range calls(load(d.With(append([]string{"GOOS=linux"}, target...)...))) {
+		r := load(d.With(append([]string{"GOOS=linux"}, target...)...))
+		for _, call := range calls(r) {
 			got = append(got, strings.ReplaceAll(call, "example.com/app.", ""))
 		}
 		t.Run(strings.Join(target, ","), func(t *testing.T) {
 			equal(t, got, "p.go:5:13 h > g callee", "p.go:6:13 F > h inlined", "p.go:6:13 F > h > g callee", "p.go:6:18 F > g callee")
+			equal(t, notes(r.Escapes), "p.go:7 example.com/app.heap: moved to heap: x")
 		})
 	}
 }
@@ -346,6 +349,33 @@ func Marked(x int) int { return x }
 
 	d.Write("lib/lib.go", strings.Replace(d.Read("lib/lib.go"), "x = x*x + 1; ", "", 1))
 	testkit.Contains(t, list(), "cost 135 exceeds")
+}
+
+func TestCalleeOfAnIndirectImport(t *testing.T) {
+	t.Parallel()
+	d := testkit.Module(t, `
+-- p.go --
+package p
+
+import "example.com/app/lib"
+
+func F() int { return lib.V.Get() }
+-- lib/lib.go --
+package lib
+
+import "example.com/app/deep"
+
+var V deep.T
+-- deep/deep.go --
+package deep
+
+type T struct{ n int }
+
+func (t T) Get() int { return t.n }
+`)
+	testkit.Contains(t, d.Run("optbuild", "report", "--kind", "not-inlined").Stdout, "lacks its body, as example.com/app does not import example.com/app/deep itself")
+	d.Write("import.go", "package p\n\nimport _ \"example.com/app/deep\"\n")
+	has(t, calls(load(d)), "p.go:5:32 example.com/app.F > deep.T.Get inlined")
 }
 
 func TestLeavesTheBuildAlone(t *testing.T) {
