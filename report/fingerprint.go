@@ -73,9 +73,10 @@ func (p *fingerprinter) expression(at Position) string {
 		depth := 0
 		for text := range words(after) {
 			operand += text
-			if text == "[" {
+			switch text {
+			case "[":
 				depth++
-			} else if text == "]" {
+			case "]":
 				depth--
 			}
 			if depth == 0 {

@@ -45,10 +45,11 @@ func (s *sketch) declare(name string) {
 
 func (s *sketch) read(string) ([]byte, error) { return []byte(strings.Join(s.source[:], "\n")), nil }
 
-func (s *sketch) boundsCheck(function string, at int, expression string) {
+// boundsCheck adds one to the function g.
+func (s *sketch) boundsCheck(at int, expression string) {
 	s.source[at-1] = expression
 	position := report.Position{File: "p.go", Line: at, Column: strings.Index(expression, "[") + 1}
-	s.BoundsChecks = append(s.BoundsChecks, report.Remark{Function: sym(function), Position: position, Message: "index bounds check"})
+	s.BoundsChecks = append(s.BoundsChecks, report.Remark{Function: sym("g"), Position: position, Message: "index bounds check"})
 }
 
 func (s *sketch) call(caller, callee string, at int, inlined bool) *report.Site {
@@ -96,7 +97,7 @@ func TestBaselineRegressions(t *testing.T) {
 		s.call("f", "g", 3, true)
 		s.escape("f", 4, "moved to heap: x")
 		s.escape("f", 5, `"a" + s escapes to heap`)
-		s.boundsCheck("g", 12, "s[i]")
+		s.boundsCheck(12, "s[i]")
 		return s
 	}
 	first := base()
@@ -118,7 +119,7 @@ func TestBaselineRegressions(t *testing.T) {
 	}{
 		"moved lines": {func(s *sketch) {
 			s.Sites[0].Line, s.Escapes[0].Line, s.BoundsChecks = 7, 8, nil
-			s.boundsCheck("g", 15, "s[ i ]")
+			s.boundsCheck(15, "s[ i ]")
 		}, ""},
 		"deleted call":     {func(s *sketch) { s.Sites = s.Sites[:1] }, ""},
 		"added call":       {func(s *sketch) { s.call("f", "g", 5, false) }, ""},
@@ -132,9 +133,9 @@ func TestBaselineRegressions(t *testing.T) {
 		"same one twice":   {func(s *sketch) { s.escape("f", 6, "moved to heap: x") }, "new-escape p.f 4;new-escape p.f 6"},
 		"another function": {func(s *sketch) { s.Escapes[0].Function = sym("g") }, "new-escape p.g 4"},
 		"initializer":      {func(s *sketch) { s.escape("init", 30, "moved to heap: z") }, "new-escape p.init 30"},
-		"second check":     {func(s *sketch) { s.boundsCheck("g", 13, "t[0]") }, "new-bounds-check p.g 13"},
-		"another check":    {func(s *sketch) { s.BoundsChecks = nil; s.boundsCheck("g", 13, "t[i]") }, "new-bounds-check p.g 13"},
-		"renamed slice":    {func(s *sketch) { s.BoundsChecks = nil; s.boundsCheck("g", 12, "t[i]") }, ""},
+		"second check":     {func(s *sketch) { s.boundsCheck(13, "t[0]") }, "new-bounds-check p.g 13"},
+		"another check":    {func(s *sketch) { s.BoundsChecks = nil; s.boundsCheck(13, "t[i]") }, "new-bounds-check p.g 13"},
+		"renamed slice":    {func(s *sketch) { s.BoundsChecks = nil; s.boundsCheck(12, "t[i]") }, ""},
 		"new function":     {func(s *sketch) { s.declare("h"); s.escape("h", 22, "moved to heap: x") }, "new-escape p.h 22"},
 		"extracted code":   {func(s *sketch) { s.declare("h"); s.Escapes[0].Function = sym("h") }, ""},
 	} {
