@@ -174,8 +174,7 @@ func (x *index) functions(p *Package) map[string]*Function {
 	if p.Source != nil {
 		for i := range p.Source.Functions {
 			fn := &p.Source.Functions[i]
-			blank := fn.Name == "_" || strings.HasSuffix(fn.Name, "._")
-			if other := byName[fn.Name]; !blank && (other == nil || other.Excluded) {
+			if other := byName[fn.Name]; !fn.Blank() && (other == nil || other.Excluded) {
 				byName[fn.Name] = fn
 			}
 		}

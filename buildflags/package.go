@@ -109,6 +109,9 @@ type LineExpectation struct {
 	Origin config.Origin
 }
 
+// Blank reports whether the function or method is named _, and so has no code.
+func (fn *Function) Blank() bool { return fn.Name == "_" || strings.HasSuffix(fn.Name, "._") }
+
 // Generic reports whether the function is compiled where it is instantiated.
 func (fn *Function) Generic() bool { return fn.GenericFunc || fn.GenericReceiver }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/selection"
 	"github.com/optbuild/optbuild/internal/suggest"
 	"github.com/optbuild/optbuild/internal/toolchain"
@@ -47,6 +48,7 @@ type Plan struct {
 	Notices []string
 
 	decisions map[*Package]*packageDecisions
+	rawFlags  func(*Package, *Decision) goargs.CompilerFlags
 }
 
 type packageDecisions struct {
@@ -66,6 +68,9 @@ func (p *Plan) Decision(pkg *Package, function string) *Decision {
 	}
 	return decisions.whole
 }
+
+// HasFlagN reports whether the user's or the policy's gcflags give a package -N, which no rule can undo.
+func (p *Plan) HasFlagN(pkg *Package) bool { return p.rawFlags(pkg, p.Decision(pkg, "")).Unoptimized() }
 
 type planner struct {
 	build      *Build
@@ -95,6 +100,7 @@ func New(b *Build, rules []config.Rule, opts Options) (*Plan, error) {
 		tied: map[[2]*config.Rule]bool{}, defeated: map[*config.Rule]string{},
 		packageMatches: map[*Package][]Match{}, functionMatches: map[*Package]map[string][]Match{},
 	}
+	pl.plan.rawFlags = pl.rawFlags
 	for i := range rules {
 		if b.holds(rules[i].When) {
 			pl.addRule(&rules[i])

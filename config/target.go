@@ -201,3 +201,8 @@ func checkCharacters(name string) error {
 	}
 	return nil
 }
+
+// ExactFunc names one function, "F" or "T.M", of one package. Messages show it as text.
+func ExactFunc(text, importPath, name string) Target {
+	return Target{Text: text, Readings: []Reading{{Package: Pattern{Kind: ImportPath, Text: importPath}, Func: name}}}
+}

@@ -162,8 +162,5 @@ func ruleFor(rule config.Rule, pkg *buildflags.Package, name string) config.Rule
 
 // FuncTarget names one function, "F" or "T.M", of a package of the build.
 func FuncTarget(pkg *buildflags.Package, name string) config.Target {
-	return config.Target{
-		Text:     pkg.SymbolPrefix() + "." + name,
-		Readings: []config.Reading{{Package: config.Pattern{Kind: config.ImportPath, Text: pkg.ImportPath}, Func: name}},
-	}
+	return config.ExactFunc(pkg.SymbolPrefix()+"."+name, pkg.ImportPath, name)
 }

@@ -49,6 +49,10 @@ func (t Tool) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// WorkIn makes a go command keep its work in a folder that the caller removes,
+// since a go that is killed leaves it behind.
+func WorkIn(cmd *exec.Cmd, folder string) { cmd.Env = append(cmd.Environ(), "GOTMPDIR="+folder) }
+
 // Output runs go and returns its standard output. The error is a *Failure if go itself failed.
 // What go says of downloads reaches the user, since the build itself will have no more to say of them.
 func (t Tool) Output(ctx context.Context, args ...string) ([]byte, error) {

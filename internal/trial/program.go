@@ -42,8 +42,7 @@ func NewProgram(plan *buildflags.Plan, in []config.Pattern) *Program {
 		functions := append(slices.Clone(p.Source.Functions), buildflags.Function{Name: "init"})
 		for i := range functions {
 			fn, path := &functions[i], cmp.Or(p.TestOf, p.ImportPath)
-			blank := fn.Name == "_" || strings.HasSuffix(fn.Name, "._")
-			if blank || fn.Excluded || fn.NoSplit || seen[[2]string{path, fn.Name}] || plan.Build.Impossible(p, fn, off, config.SetOptimize) != "" {
+			if fn.Blank() || fn.Excluded || fn.NoSplit || seen[[2]string{path, fn.Name}] || plan.Build.Impossible(p, fn, off, config.SetOptimize) != "" {
 				continue
 			}
 			seen[[2]string{path, fn.Name}] = true
@@ -131,10 +130,7 @@ func Rules(changes []bisect.Change) []config.Rule {
 	return rules
 }
 
-func target(f *bisect.Function) config.Target {
-	pattern := config.Pattern{Kind: config.ImportPath, Text: f.Package}
-	return config.Target{Text: f.Symbol, Readings: []config.Reading{{Package: pattern, Func: f.Name}}}
-}
+func target(f *bisect.Function) config.Target { return config.ExactFunc(f.Symbol, f.Package, f.Name) }
 
 // Settings returns a change as the settings of a rule, with callees as name spells them.
 func Settings(c bisect.Change, name func(*bisect.Function) config.Target) config.Settings {

@@ -138,7 +138,7 @@ func declarations(p *buildflags.Package) []*buildflags.Function {
 	}
 	byName := map[string]*buildflags.Function{"init": {Name: "init"}}
 	for i := range p.Source.Functions {
-		if fn := &p.Source.Functions[i]; !fn.Excluded && !fn.NoBody && !strings.HasSuffix("."+fn.Name, "._") {
+		if fn := &p.Source.Functions[i]; !fn.Excluded && !fn.NoBody && !fn.Blank() {
 			byName[fn.Name] = fn
 		}
 	}
