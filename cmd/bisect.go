@@ -1,18 +1,16 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -78,9 +76,9 @@ func (b *bisectCommand) run(c *cobra.Command, args []string) error {
 	}
 	notify := buildOptions(c).Notify
 	b.runner.Project, b.runner.Notify = project, notify
-	answer, err := b.search(c.Context(), program)
-	if err != nil {
-		return err
+	answer, stopped := b.search(c.Context(), program)
+	if answer == nil {
+		return stopped
 	}
 
 	verdict := &blame.Verdict{
@@ -92,10 +90,8 @@ func (b *bisectCommand) run(c *cobra.Command, args []string) error {
 		write = blame.WriteJSON
 	}
 	switch err := write(c.OutOrStdout(), verdict); {
-	case err != nil:
-		return err
-	case answer.Status == bisect.Interrupted:
-		return errInterrupted
+	case stopped != nil || err != nil:
+		return cmp.Or(stopped, err)
 	case answer.Status != bisect.Found:
 		return &process.Exit{Code: exitFailure}
 	case !b.write:
@@ -160,9 +156,6 @@ func (b *bisectCommand) candidates(ctx context.Context, project *build.Project) 
 	if targets := project.Targets(); project.Invocation.Verb == "run" && (len(targets) != 1 || targets[0].Name != "main") {
 		return nil, usagef("bisect run needs one main package")
 	}
-	if slices.ContainsFunc(plan.Build.Gcflags, regexp.MustCompile(`(^|[\s=])-N(=1|=true)?(\s|$)`).MatchString) {
-		return nil, usagef("-N in -gcflags would override every trial; leave it out, since bisect also finds a failure that only unoptimized code shows")
-	}
 	var patterns []config.Pattern
 	for _, text := range splitList(strings.Join(b.in, ",")) {
 		target, err := config.ParsePackage(filepath.ToSlash(text), load.Real(project.Dir))
@@ -179,48 +172,29 @@ func (b *bisectCommand) candidates(ctx context.Context, project *build.Project) 
 	if len(program.Functions) == 0 {
 		return nil, errors.New("there is no function to search whose optimization Go can turn off")
 	}
+	for _, f := range program.Functions {
+		if plan.HasFlagN(program.Declaration(f).Package) {
+			return nil, usagef("-N in the gcflags of %s would override every trial; leave it out, since bisect also finds a failure that only unoptimized code shows", f.Package)
+		}
+	}
 	return program, nil
 }
 
+// search returns an answer, an error, or both if a signal cut it short.
 func (b *bisectCommand) search(ctx context.Context, program *trial.Program) (answer *bisect.Answer, err error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	runner := &b.runner
-	if runner.Temp, err = os.MkdirTemp(os.Getenv("GOTMPDIR"), "optbuild-bisect"); err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(runner.Temp)
-
 	runner.Notify(fmt.Sprintf("searching %d functions", len(program.Functions)))
-	answer, err = bisect.Search{
-		Functions: program.Functions, Callees: program.Callees,
-		Passes: toolchain.Passes(runner.Project.Program.Build.GoVersion),
-		Trial:  runner.Try, Progress: showTrials(runner.Notify),
-	}.Run(ctx)
-	if err != nil || answer.Status == bisect.Interrupted {
-		return answer, err
-	}
-	if err := runner.Restore(ctx); err != nil {
-		runner.Notify(fmt.Sprintf("the binary is still that of a trial: %v", err))
-	}
-	return answer, nil
-}
-
-// showTrials gives each trial a line, but for quick repeats.
-func showTrials(notify func(string)) func(bisect.Step) {
-	var n int
-	var last bisect.Step
-	var shown time.Time
-	return func(step bisect.Step) {
-		n++
-		if step.Again && step.Doing == last.Doing && time.Since(shown) < 5*time.Second {
-			return
+	err = inTempFolder(ctx, "optbuild-bisect", func(ctx context.Context, temp string) (err error) {
+		runner.Temp = temp
+		answer, err = bisect.Search{
+			Functions: program.Functions, Callees: program.Callees,
+			Passes: toolchain.Passes(runner.Project.Program.Build.GoVersion),
+			Trial:  runner.Try, Progress: blame.Progress(runner.Notify),
+		}.Run(ctx)
+		if !runner.Restore(ctx) {
+			runner.Notify("the binary may still be that of a trial; build it again before you use it")
 		}
-		line := fmt.Sprintf("trial %d, %s: %s", n, step.Doing, step.Symptom)
-		if step.Left > 0 {
-			line += fmt.Sprintf(" (about %d left in this step)", step.Left)
-		}
-		notify(line)
-		last, shown = step, time.Now()
-	}
+		return cmp.Or(err, context.Cause(ctx))
+	})
+	return answer, err
 }

@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -72,15 +70,6 @@ func (d *debugCommand) run(c *cobra.Command, inv *goargs.Invocation) (err error)
 		return err
 	}
 
-	// From here on there is a binary to remove, so a signal must not end optbuild.
-	preparing, stop := signal.NotifyContext(c.Context(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	temp, err := os.MkdirTemp(os.Getenv("GOTMPDIR"), "optbuild-debug")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(temp)
-
 	s := &d.session
 	s.Stdout, s.Stderr = c.OutOrStdout(), c.ErrOrStderr()
 	name := path.Base(target.ImportPath)
@@ -89,14 +78,14 @@ func (d *debugCommand) run(c *cobra.Command, inv *goargs.Invocation) (err error)
 		name += ".test"
 		s.Dir, s.Args = target.Dir, append(inv.Flags.ForTestBinary().Args(), inv.Rest...)
 	}
-	s.Binary = filepath.Join(temp, gotool.Executable(name))
-	if err := d.build(c.Context(), project); err != nil {
-		return err
-	}
-	if preparing.Err() != nil {
-		return errInterrupted
-	}
-	return s.Run(c.Context())
+	return inTempFolder(c.Context(), "optbuild-debug", func(untilSignal context.Context, temp string) error {
+		s.Binary = filepath.Join(temp, gotool.Executable(name))
+		// Go and Delve are sent each signal, and must not be killed for it.
+		if err := cmp.Or(d.build(c.Context(), project), context.Cause(untilSignal)); err != nil {
+			return err
+		}
+		return s.Run(c.Context())
+	})
 }
 
 func (d *debugCommand) checkFlags(inv *goargs.Invocation) error {
@@ -178,6 +167,7 @@ func (d *debugCommand) build(ctx context.Context, project *build.Project) error 
 	}
 	cmd := launch.Command(ctx, append(args, project.Invocation.Packages...)...)
 	cmd.Stdout = os.Stderr
+	gotool.WorkIn(cmd, filepath.Dir(d.session.Binary))
 	if err := process.Attach(cmd); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"syscall"
 
 	"github.com/optbuild/optbuild/config"
 	"github.com/optbuild/optbuild/internal/gotool"
@@ -21,9 +20,6 @@ const (
 
 // errFindings ends a command that has printed its findings.
 var errFindings = &process.Exit{Code: exitFindings}
-
-// errInterrupted ends a command that has cleaned up after Ctrl-C.
-var errInterrupted = &process.Exit{Code: 128 + int(syscall.SIGINT), Signal: syscall.SIGINT}
 
 // A usageError is a fault in the command line.
 type usageError struct{ error }

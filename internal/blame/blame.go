@@ -1,5 +1,5 @@
-// Package blame puts the answer of a bisect search into words, into JSON and
-// into rules for the policy. Only Record touches a file.
+// Package blame puts a bisect search into words, and its answer into JSON and
+// into rules for the policy too. Only Record touches a file.
 package blame
 
 import (

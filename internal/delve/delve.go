@@ -51,9 +51,19 @@ type Session struct {
 
 // Run returns when Delve ends. The error is a *process.Exit if Delve failed.
 func (s *Session) Run(ctx context.Context) error {
+	run := s.prompt
 	if s.Listen != "" {
-		return s.serve(ctx)
+		run = s.serve
 	}
+	err := run(ctx)
+	if err != nil {
+		s.killProgram()
+	}
+	return err
+}
+
+// prompt runs Delve's own terminal.
+func (s *Session) prompt(ctx context.Context) error {
 	var toFirstBreakpoint []string
 	if len(s.Locations) > 0 {
 		toFirstBreakpoint = []string{"continue"}

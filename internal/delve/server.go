@@ -36,9 +36,18 @@ func (s *Session) serve(ctx context.Context) error {
 		return err
 	}
 
+	// A free port needs no gate: nobody knows it before it is printed.
+	var door *gate
+	if s.Listen != DefaultListen {
+		if door, err = newGate(s.Listen, !slices.Contains(flags, "--only-same-user=false"), s.Stderr); err != nil {
+			return err
+		}
+		defer door.close()
+	}
+
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := s.exec(ctx, slices.Concat([]string{"--headless", "--accept-multiclient", "--listen=" + s.Listen}, flags))
+	cmd := s.exec(ctx, slices.Concat([]string{"--headless", "--accept-multiclient", "--listen=" + DefaultListen}, flags))
 	output, sink := io.Pipe()
 	cmd.Stdout = sink
 	// The program's children may hold the pipes open long after Delve has gone.
@@ -61,7 +70,13 @@ func (s *Session) serve(ctx context.Context) error {
 
 	relayed := make(chan error)
 	go func() {
-		err := s.relay(output, func(address string) error { return s.setUp(ctx, address, script, answer) })
+		err := s.relay(output, func(address string) (string, error) {
+			if err := s.setUp(ctx, address, script, answer); err != nil || door == nil {
+				return address, err
+			}
+			door.open(address)
+			return door.listener.Addr().String(), nil
+		})
 		if err != nil {
 			stop()
 			output.Close()
@@ -78,8 +93,8 @@ func (s *Session) serve(ctx context.Context) error {
 	return err
 }
 
-// relay copies the server's output, and calls ready before it lets the address through.
-func (s *Session) relay(output io.Reader, ready func(address string) error) error {
+// relay copies the server's output, and prints the address that ready returns for the server's own.
+func (s *Session) relay(output io.Reader, ready func(address string) (string, error)) error {
 	lines := bufio.NewReader(output)
 	for {
 		line, readErr := lines.ReadString('\n')
@@ -96,13 +111,11 @@ func (s *Session) relay(output io.Reader, ready func(address string) error) erro
 			_, err := io.Copy(s.Stdout, lines)
 			copied <- err
 		}()
-		if strings.HasPrefix(s.Listen, "unix:") {
-			address = s.Listen
-		}
-		if err := ready(address); err != nil {
+		address, err := ready(address)
+		if err != nil {
 			return err
 		}
-		if _, err := io.WriteString(s.Stdout, line); err != nil {
+		if _, err := fmt.Fprintln(s.Stdout, listening+address); err != nil {
 			return err
 		}
 		return <-copied

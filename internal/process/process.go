@@ -67,12 +67,7 @@ func attach(cmd *exec.Cmd, withheld os.Signal) error {
 		cmd.Stderr = os.Stderr
 	}
 	signals := make(chan os.Signal, 4)
-	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		// Under nohup the child must inherit the ignoring.
-		if !signal.Ignored(sig) {
-			signal.Notify(signals, sig)
-		}
-	}
+	catchEndings(signals)
 	defer func() {
 		signal.Stop(signals)
 		close(signals)
@@ -97,7 +92,7 @@ func Outcome(err error) error {
 		return err
 	}
 	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		return &Exit{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+		return endedBy(status.Signal())
 	}
 	return &Exit{Code: exit.ExitCode()}
 }

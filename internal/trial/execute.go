@@ -16,8 +16,8 @@ type outcome struct {
 	timedOut       bool
 }
 
-// execute runs a command for at most the limit, unless that is 0. A command that
-// is stopped takes its children along.
+// execute runs a command for at most the limit, unless that is 0. However it
+// ends, it takes its children along: they would pile up, and disturb later trials.
 func execute(ctx context.Context, limit time.Duration, start starter) (outcome, error) {
 	if limit > 0 {
 		var cancel context.CancelFunc
@@ -33,6 +33,7 @@ func execute(ctx context.Context, limit time.Duration, start starter) (outcome, 
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return outcome{}, err
 	}
+	killOrphans(cmd)
 	return outcome{
 		stdout:   stdout.data,
 		output:   output.data,

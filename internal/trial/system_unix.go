@@ -21,3 +21,7 @@ func killChildrenToo(cmd *exec.Cmd) {
 	cmd.SysProcAttr.Setpgid = true
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }
+
+func killOrphans(cmd *exec.Cmd) {
+	_ = cmd.Cancel() // usually there are none
+}

@@ -21,3 +21,6 @@ func killChildrenToo(cmd *exec.Cmd) {
 		return exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run()
 	}
 }
+
+// killOrphans does nothing: taskkill finds children only through a parent that lives.
+func killOrphans(*exec.Cmd) {}

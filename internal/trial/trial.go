@@ -45,6 +45,8 @@ type Runner struct {
 
 	// ready holds the last build that went into each folder.
 	ready map[string]binary
+	// changed is true once a build with changes has been started.
+	changed bool
 }
 
 // A binary is a build that can be run again.
@@ -95,12 +97,8 @@ func (r *Runner) build(ctx context.Context, changes []bisect.Change, folder stri
 	if err != nil {
 		return binary{}, bisect.Result{}, err
 	}
-	built, err := execute(ctx, limit, func(ctx context.Context) *exec.Cmd {
-		cmd := launch.Command(ctx, compile...)
-		// A go that is killed leaves its work behind.
-		cmd.Env = append(cmd.Environ(), "GOTMPDIR="+r.Temp)
-		return cmd
-	})
+	r.changed = r.changed || len(changes) > 0
+	built, err := execute(ctx, limit, r.goCommand(launch, compile))
 	return binary{changes, run}, bisect.Result{Symptom: r.judgeBuild(built), Output: string(built.output)}, err
 }
 
@@ -125,19 +123,27 @@ func (r *Runner) launch(ctx context.Context, changes []bisect.Change) (*build.La
 // A starter prepares a command, which ends when ctx does.
 type starter func(ctx context.Context) *exec.Cmd
 
+func (r *Runner) goCommand(launch *build.Launch, args []string) starter {
+	return func(ctx context.Context) *exec.Cmd {
+		cmd := launch.Command(ctx, args...)
+		gotool.WorkIn(cmd, r.Temp)
+		return cmd
+	}
+}
+
 // commands splits the user's command in two, so that neither a build's errors
 // nor its time is taken for the program's. For go build, run is nil.
 func (r *Runner) commands(launch *build.Launch, folder string) (compile []string, run starter, err error) {
 	inv, flags, named := r.Project.Invocation, launch.Flags, r.Project.Targets()
+	// Go run leaves out DWARF, which takes a good part of a link.
+	var noDWARF []string
+	if r.Project.Program.Flags.All("ldflags") == nil {
+		noDWARF = []string{"-ldflags=-s -w"}
+	}
 	switch inv.Verb {
 	case "run":
 		program := filepath.Join(folder, gotool.Executable(path.Base(named[0].ImportPath)))
 		wrapper, err := goargs.Split(inv.Flags.Last("exec"))
-		// Like go run, leave out DWARF, which takes a good part of a link.
-		var noDWARF []string
-		if r.Project.Program.Flags.All("ldflags") == nil {
-			noDWARF = []string{"-ldflags=-s -w"}
-		}
 		words := slices.Concat(wrapper, []string{program}, inv.Rest)
 		return slices.Concat([]string{"build", "-o", program}, noDWARF, inv.Flags.Without("exec").Args(), flags, inv.Packages),
 			func(ctx context.Context) *exec.Cmd { return process.Command(ctx, words[0], words[1:]...) }, err
@@ -150,13 +156,16 @@ func (r *Runner) commands(launch *build.Launch, folder string) (compile []string
 		}
 		// Any -count bypasses the test cache. The user's own flags come later, and win.
 		test := slices.Insert(inv.Args(flags...), 1, slices.Concat([]string{"-count=1", "-vet=off"}, reuse)...)
-		return slices.Concat([]string{"test", "-c", "-vet=off"}, output, inv.Flags.Args(), flags, inv.Packages),
-			func(ctx context.Context) *exec.Cmd { return launch.Command(ctx, test...) }, nil
+		return slices.Concat([]string{"test", "-c", "-vet=off"}, output, inv.Flags.Args(), flags, inv.Packages), r.goCommand(launch, test), nil
 	}
-	if r.onlyBuilds() {
-		return slices.Insert(inv.Args(flags...), 1, "-o", os.DevNull), nil, nil
+	if !r.onlyBuilds() {
+		return inv.Args(flags...), nil, nil
 	}
-	return inv.Args(flags...), nil, nil
+	// With --match, the failure may be the linker's.
+	if r.Match != nil {
+		noDWARF = nil
+	}
+	return slices.Concat([]string{"build", "-o", os.DevNull}, noDWARF, inv.Flags.Without("o").Args(), flags, inv.Packages), nil, nil
 }
 
 // runOnce runs the program and then the check, whichever there are.
@@ -190,42 +199,12 @@ func (r *Runner) check() starter {
 	return func(ctx context.Context) *exec.Cmd { return shell(ctx, r.Check) }
 }
 
-// Restore leaves what the user's own go build would have, and not the last trial's binary.
-func (r *Runner) Restore(ctx context.Context) error {
-	if inv := r.Project.Invocation; inv.Verb != "build" || r.Check == "" && inv.Flags.Last("o") == "" {
-		return nil
+// Restore puts what the user's own go build makes in the place of the last trial's
+// binary. It reports false if it could not. Only a check of go build has such a binary.
+func (r *Runner) Restore(ctx context.Context) bool {
+	if r.Project.Invocation.Verb != "build" || r.onlyBuilds() || !r.changed {
+		return true
 	}
-	_, _, err := r.build(ctx, nil, "", 0)
-	return err
-}
-
-func (r *Runner) judgeBuild(o outcome) bisect.Symptom {
-	crashed := slices.ContainsFunc([]string{"internal compiler error", "\ncmd/compile/internal/"}, func(sign string) bool {
-		return bytes.Contains(o.output, []byte(sign))
-	})
-	switch {
-	case o.timedOut:
-		return bisect.TimedOut
-	case o.code == 0:
-		return bisect.Passed
-	case r.Match == nil && crashed, r.Match != nil && r.Match.Match(o.output):
-		return bisect.CompilerFailed
-	}
-	return bisect.Untried
-}
-
-func (r *Runner) judgeRun(o outcome) bisect.Symptom {
-	switch {
-	case o.code == 0 && !o.timedOut:
-		return bisect.Passed
-	// A check exits 125 when it cannot tell, as for git bisect; the shell exits
-	// 126 or 127 when it cannot start the check.
-	case r.Check != "" && o.code >= 125 && o.code <= 127:
-		return bisect.Untried
-	case r.Match != nil && !r.Match.Match(o.output):
-		return bisect.Mismatched
-	case o.timedOut:
-		return bisect.TimedOut
-	}
-	return bisect.Failed
+	_, result, err := r.build(ctx, nil, "", 0)
+	return err == nil && result.Symptom == bisect.Passed
 }
