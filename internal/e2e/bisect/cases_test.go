@@ -47,6 +47,16 @@ func search(d *testkit.Dir, culprits []string, args ...string) answer {
 	return a
 }
 
+// lean spares the hundreds of short runs of go and its tools their garbage collection and idle threads.
+func lean(d *testkit.Dir) *testkit.Dir { return d.With("GOGC=off", "GOMEMLIMIT=1GiB", "GOMAXPROCS=1") }
+
+// slow marks every test but the one of the faults themselves, which depend most on the toolchain.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short runs only the faults")
+	}
+}
+
 // A fault is one of the programs in testdata/cases.
 type fault struct {
 	name, verb, culprit, right string
@@ -65,7 +75,7 @@ var faults = []fault{
 // prepare copies the program, and skips the test unless this toolchain has the fault.
 func (f fault) prepare(t *testing.T) *testkit.Dir {
 	t.Parallel()
-	d := testkit.Copy(t, "testdata/cases/"+f.name).With(f.env...)
+	d := lean(testkit.Copy(t, "testdata/cases/"+f.name)).With(f.env...)
 	if r := d.Try("go", "run", "."); runtime.GOARCH != "amd64" || r.Code == 0 || strings.Contains(r.Stderr, "microarchitecture") {
 		t.Skip("the stock compiler does not show this fault here")
 	}
@@ -73,10 +83,10 @@ func (f fault) prepare(t *testing.T) *testkit.Dir {
 }
 
 // check bisects with --write, and then runs the program under the new policy.
-func (f fault) check(d *testkit.Dir, pkg string, functions int, args ...string) {
+func (f fault) check(d *testkit.Dir, pkg string, functions int, goFlags ...string) {
 	t := d.T
 	t.Helper()
-	args = slices.Concat(args, []string{"--write", f.verb, "."})
+	args := slices.Concat([]string{"--write", f.verb}, goFlags, []string{"."})
 	if f.culprit == "" {
 		if a := search(d, nil, args...); a.Status != "always-fails" {
 			t.Errorf("got %+v", a)
@@ -144,6 +154,7 @@ func bury(d *testkit.Dir, home string) {
 }
 
 func TestFaultsInADependency(t *testing.T) {
+	slow(t)
 	for _, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
 			d := f.prepare(t)
@@ -153,19 +164,33 @@ func TestFaultsInADependency(t *testing.T) {
 	}
 }
 
-func TestTrialsRecompileOnlyWhatTheyChange(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the log is kept by a shell script")
+func TestFaultsAmongTheMainModulesPackages(t *testing.T) {
+	slow(t)
+	for _, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			d := f.prepare(t)
+			bury(d, "app")
+			const pkg, functions = "example.com/app/fault", (fillers/2 + 1) * functionsPerFile
+			if f.verb != "build" || runtime.GOOS == "windows" {
+				f.check(d, pkg, functions)
+				return
+			}
+			d.Write("log.sh", `case $1 in *compile*) [ "$2" = -V=full ] || echo "$TOOLEXEC_IMPORTPATH" >>`+d.Join("log")+";; esac\nexec \"$@\"\n")
+			d.Try("go", "build", ".")
+			f.check(d, pkg, functions, "-toolexec=sh "+d.Join("log.sh"), "-o", "app")
+			expectOnlyChangesRecompiled(t, d.Read("log"))
+			if _, err := os.Stat(d.Join("app")); err == nil {
+				t.Error("a trial's binary is left where go build makes none")
+			}
+		})
 	}
-	f := faults[slices.IndexFunc(faults, func(f fault) bool { return f.name == "compilercrash" })]
-	d := f.prepare(t)
-	bury(d, "app")
-	d.Write("log.sh", `case $1 in *compile*) [ "$2" = -V=full ] || echo "$TOOLEXEC_IMPORTPATH" >>`+d.Join("log")+";; esac\nexec \"$@\"\n")
-	d.Try("go", "build", ".")
-	search(d, []string{"example.com/app/fault.unlink"}, "build", "-toolexec=sh "+d.Join("log.sh"), ".")
+}
 
+// expectOnlyChangesRecompiled reads the packages that a search compiled, one for each compile.
+func expectOnlyChangesRecompiled(t *testing.T, log string) {
+	t.Helper()
 	compiles := map[string]int{}
-	for pkg := range strings.FieldsSeq(d.Read("log")) {
+	for pkg := range strings.FieldsSeq(log) {
 		compiles[pkg]++
 	}
 	for pkg, n := range compiles {

@@ -3,9 +3,6 @@
 package bisect
 
 import (
-	"bufio"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -37,8 +34,9 @@ func inlined() bool {
 
 // program returns a module with the given body for main.
 func program(t *testing.T, body string) *testkit.Dir {
+	slow(t)
 	t.Parallel()
-	return testkit.Module(t, library+`
+	return lean(testkit.Module(t, library+`
 -- main.go --
 package main
 
@@ -59,7 +57,7 @@ func fail(message string) {
 func main() {
 `+body+`
 }
-`)
+`))
 }
 
 func inLib(names ...string) []string {
@@ -196,33 +194,40 @@ func TestHang(t *testing.T) {
 	testkit.Contains(t, r.Stdout, "times out", "lib.B")
 }
 
-func TestInterruptionTellsWhatIsKnown(t *testing.T) {
+func TestSignalTellsWhatIsKnownAndLeavesNothingBehind(t *testing.T) {
 	d := program(t, `
 	runs, _ := os.ReadFile("runs")
 	os.WriteFile("runs", append(runs, 'x'), 0o666)
-	if len(runs) == 2 { time.Sleep(time.Hour) }
+	if len(runs) == 2 { time.Sleep(time.Minute) }
 	if lib.C() { fail("wrong") }`)
-	temp := t.TempDir()
-	cmd := d.With("GOTMPDIR="+temp).Command("optbuild", "bisect", "--in", "./lib", "--write", "run", ".")
-	var stdout strings.Builder
-	cmd.Stdout = &stdout
-	progress, err := cmd.StderrPipe()
-	if err != nil || cmd.Start() != nil {
-		t.Fatal("cannot start optbuild", err)
+	for sig, args := range map[syscall.Signal]string{syscall.SIGINT: "run", syscall.SIGHUP: "run", syscall.SIGTERM: "--check ./app build"} {
+		d.Write("runs", "")
+		temp := t.TempDir()
+		ending := d.With("GOTMPDIR="+temp).Signal(sig, "trial 2,", strings.Fields("bisect --in ./lib --write "+args+" .")...)
+		if ending.EndedBy != sig || strings.Contains(ending.Output, "that of a trial") != (args != "run") {
+			t.Errorf("%v ended it with %v", sig, ending)
+		}
+		testkit.Contains(t, ending.Output, "Interrupted after 2 builds", "example.com/app/lib.C")
+		testkit.NothingLeft(t, temp)
 	}
-	for lines := bufio.NewScanner(progress); lines.Scan() && !strings.Contains(lines.Text(), "trial 2,"); {
+}
+
+func TestClosedPipeAndOrphansLeaveNothingBehind(t *testing.T) {
+	d, temp := program(t, `
+	if len(os.Args) > 1 { time.Sleep(time.Minute) }
+	os.StartProcess(os.Args[0], []string{"app", "child"}, &os.ProcAttr{})
+	lib.A()`), t.TempDir()
+	d.With("GOTMPDIR="+temp).Run("sh", "-c", `"$0" bisect --in ./lib run . 2>&1 | head -1`, testkit.Binary(t))
+	testkit.NothingLeft(t, temp)
+}
+
+func TestTestThatIsStoppedLeavesNothingBehind(t *testing.T) {
+	d, temp := program(t, ""), t.TempDir()
+	d.Write("lib/lib_test.go", "package lib\nimport (\"testing\"; \"time\")\nfunc TestHang(*testing.T) { time.Sleep(time.Minute) }\n")
+	if a := search(d.With("GOTMPDIR="+temp), nil, "--in", "./lib", "--timeout", "1s", "test", "./lib"); a.Status != "always-fails" {
+		t.Errorf("got %+v", a)
 	}
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
-	_, _ = io.Copy(io.Discard, progress)
-	if err := cmd.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT && cmd.ProcessState.ExitCode() != 130 {
-		t.Errorf("ended with %v", err)
-	}
-	testkit.Contains(t, stdout.String(), "Interrupted after 2 builds", "example.com/app/lib.C")
-	if left, _ := os.ReadDir(temp); len(left) > 0 {
-		t.Errorf("left %v behind", left)
-	}
+	testkit.NothingLeft(t, temp)
 }
 
 func TestWriteKeepsThePolicy(t *testing.T) {
@@ -247,6 +252,7 @@ func TestWriteKeepsThePolicy(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	d := program(t, `fail("wrong")`)
+	d.Write("n.toml", "[packages]\n\"./lib\" = { gcflags = [\"-N\"] }\n")
 	d.Write("broken/broken.go", "package broken\nvar x int = \"\"\n")
 	for _, tt := range []struct {
 		code int
@@ -260,12 +266,14 @@ func TestRefusals(t *testing.T) {
 		{2, "--match ( run .", "--match"},
 		{2, "--in ./nowhere run .", "matches no package"},
 		{2, "--wirte run .", "did you mean --write"},
-		{2, "run -gcflags=all=-N .", "-N in -gcflags"},
+		{2, "run -gcflags=all=-N .", "would override every trial"},
+		{2, "run -gcflags=./lib=--N=2 .", "-N in the gcflags of example.com/app/lib"},
+		{2, "--policy n.toml run .", "-N in the gcflags of example.com/app/lib"},
 		{1, "run ./nowhere", "nowhere"},
 		{1, "build ./broken", "broken.go:2"},
 		{1, "--check ./nothing build .", "cannot be built or checked"},
 		{1, "--in . --optnone main.fail run .", "still fails with everything off in all 2 functions"},
-		{1, "--in . --match right run .", "The failure does not show"},
+		{1, "--in . --match right run -gcflags=./lib=-N .", "The failure does not show"},
 	} {
 		r := d.Expect(tt.code, "optbuild", strings.Fields("bisect "+tt.args)...)
 		testkit.Contains(t, r.Stdout+r.Stderr, tt.want)

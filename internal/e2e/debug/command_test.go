@@ -5,25 +5,20 @@ package debug
 import (
 	"encoding/json"
 	"io"
+	"net"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/optbuild/optbuild/internal/testkit"
 )
 
-func expectEmpty(t *testing.T, dir string) {
-	t.Helper()
-	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
-		t.Errorf("left behind: %v, %v", left, err)
-	}
-}
-
 func TestOnlyTheFunctionAtTheBreakpointIsUnoptimized(t *testing.T) {
-	d, temp := shapesProgram(t), t.TempDir()
+	d, temp := slowShapes(t), t.TempDir()
 	d.Run("go", "build", "-o", "unoptimized", "-gcflags=./...=-N -l", ".")
 	s := serve(d.With("GOTMPDIR="+temp), "optbuild", "debug", "--headless", "--break", at(d, "shapes/shapes.go", "plain"), ".")
 	if !strings.HasPrefix(s.address, "127.0.0.1:") {
@@ -46,7 +41,7 @@ func TestOnlyTheFunctionAtTheBreakpointIsUnoptimized(t *testing.T) {
 	if err := s.Wait(); err != nil {
 		t.Error(err)
 	}
-	expectEmpty(t, temp)
+	testkit.NothingLeft(t, temp)
 }
 
 const echo = `
@@ -101,7 +96,7 @@ package sub
 `
 
 func echoProgram(t *testing.T) *testkit.Dir {
-	t.Parallel()
+	slow(t)
 	return withDelve(t, testkit.Module(t, echo).In("cmd/my app"))
 }
 
@@ -111,7 +106,7 @@ func TestArgumentsInitFileAndCleanUp(t *testing.T) {
 	// Standard input is empty and no terminal, so Delve ends after the file.
 	r := d.With("GOTMPDIR="+temp).Run("optbuild", "debug", "--break", "main.T.each", "--init", "my commands", "..", "--", "--break", "a b")
 	testkit.Contains(t, r.Stdout, "main.(*T).each()", `"--break",`, `"a b",`)
-	expectEmpty(t, temp)
+	testkit.NothingLeft(t, temp)
 
 	out := typeInto(d, "continue\n", "optbuild", "debug", "--dlv-flag=--wd="+temp, "..")
 	testkit.Contains(t, out, "everything is optimized", "word "+temp)
@@ -141,7 +136,7 @@ func TestTestsRunInTheirFolder(t *testing.T) {
 }
 
 func TestPolicyProfileAndChanged(t *testing.T) {
-	d := shapesProgram(t)
+	d := slowShapes(t)
 	const file = "shapes/shapes.go"
 	expectDebuggable := func(args ...string) {
 		t.Helper()
@@ -161,7 +156,7 @@ func TestPolicyProfileAndChanged(t *testing.T) {
 }
 
 func TestTrimpathIsTurnedOff(t *testing.T) {
-	d := shapesProgram(t).With("GOFLAGS=-trimpath -buildvcs=false")
+	d := slowShapes(t).With("GOFLAGS=-trimpath -buildvcs=false")
 	r := d.Run("optbuild", "debug", "--break", at(d, "shapes/shapes.go", "plain"))
 	testkit.Contains(t, r.Stderr, "without -trimpath")
 	testkit.Contains(t, r.Stdout, "> [Breakpoint 1]", "// plain")
@@ -169,15 +164,70 @@ func TestTrimpathIsTurnedOff(t *testing.T) {
 
 func TestHeadlessRunsOnWithContinue(t *testing.T) {
 	d := echoProgram(t)
-	s := serve(d, "optbuild", "debug", "--listen", "127.0.0.1:0", "--dlv-flag=--continue", "--break", "main.go:12", ".", "--", "first")
+	s := serve(d, "optbuild", "debug", "--listen", "unix:socket", "--dlv-flag=--continue", "--break", "main.go:12", ".", "--", "first")
 	// The second client halts the program if it is not there yet.
-	out := typeInto(d, "breakpoints\nexit\nn\n", dlv(t), "connect", s.address)
+	out := typeInto(d, "breakpoints\nexit\nn\n", dlv(t), "connect", "unix:"+s.address)
 	testkit.Contains(t, out, "main.go:12")
 	if err := s.Process.Signal(syscall.SIGTERM); err != nil {
 		t.Fatal(err)
 	}
 	_, _ = io.Copy(io.Discard, s.rest)
 	if err := s.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestSignalsLeaveNothingBehind(t *testing.T) {
+	d := echoProgram(t)
+	d.Write("main.go", "package main\nimport (\"os\"; \"time\")\nfunc main() {\nos.Stdout.WriteString(\"running\\n\")\ntime.Sleep(time.Minute)\n}\n")
+	d.Write("commands", "continue\n")
+	for _, tt := range []struct {
+		signal syscall.Signal
+		args   string
+	}{
+		{syscall.SIGHUP, "--init commands"},
+		{syscall.SIGTERM, "--init commands"},
+		{syscall.SIGHUP, "--headless --dlv-flag=--continue"},
+	} {
+		temp := t.TempDir()
+		state := d.With("GOTMPDIR="+temp).Signal(tt.signal, "running", strings.Fields("debug "+tt.args)...)
+		if state.EndedBy != tt.signal {
+			t.Errorf("%s: %v ended it with %v", tt.args, tt.signal, state)
+		}
+		testkit.NothingLeft(t, temp)
+	}
+}
+
+func TestEditorThatPollsWaitsForTheBreakpoints(t *testing.T) {
+	d := slowShapes(t)
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	address := taken.Addr().String()
+	testkit.Contains(t, d.Expect(1, "optbuild", "debug", "--listen", address).Stderr, "--listen", "in use")
+	taken.Close()
+
+	// This Delve takes its time to set the breakpoints.
+	d.Write("slow/dlv", "#!/bin/sh\n[ $1 = connect ] && sleep 1\nexec '"+dlv(t)+"' \"$@\"\n")
+	d.Run("chmod", "+x", "slow/dlv")
+	cmd := d.With("PATH="+d.Join("slow")+":"+os.Getenv("PATH")).Command("optbuild", "debug", "--listen", address, "--break", "shapes.Plain")
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = cmd.Process.Kill() }() // for when the test fails
+	for start := time.Now(); time.Since(start) < 5*time.Minute; time.Sleep(10 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", address); err == nil {
+			conn.Close()
+			break
+		}
+	}
+	e := connect(t, address, object{"request": "attach", "mode": "remote"})
+	if stack := e.resume("configurationDone"); len(stack) == 0 || !strings.HasSuffix(stack[0].Name, "shapes.Plain") {
+		t.Errorf("it stopped at %v", stack)
+	}
+	e.stop()
+	if err := cmd.Wait(); err != nil {
 		t.Error(err)
 	}
 }
@@ -241,7 +291,7 @@ func recipes(t *testing.T, variables ...string) (all recipe) {
 }
 
 func TestVSCodeRecipes(t *testing.T) {
-	d := shapesProgram(t)
+	d := slowShapes(t)
 	const file = "shapes/shapes.go"
 	r := recipes(t, "${file}", d.Join(file), "${workspaceFolder}", d.Path, "./cmd/app", ".")
 	stopInPlain := func(e *editor) {

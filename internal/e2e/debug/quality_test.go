@@ -82,7 +82,7 @@ func TestSteppingShowsWhatAnUnoptimizedBuildShows(t *testing.T) {
 }
 
 func TestSetAndCall(t *testing.T) {
-	d := shapesProgram(t)
+	d := slowShapes(t)
 	d.Run("go", "build", "-o", "optimized", ".")
 	for _, s := range shapes {
 		t.Run(s.name, func(t *testing.T) {

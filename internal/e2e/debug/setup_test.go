@@ -43,6 +43,22 @@ func shapesProgram(t *testing.T) *testkit.Dir {
 	return withDelve(t, testkit.Copy(t, "internal/e2e/debug/testdata/shapes"))
 }
 
+// slowShapes is shapesProgram for a test that -short leaves out.
+func slowShapes(t *testing.T) *testkit.Dir {
+	t.Helper()
+	slow(t)
+	return shapesProgram(t)
+}
+
+// slow marks every test but the one of stepping, which depends most on the toolchain.
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short runs only the stepping test")
+	}
+	t.Parallel()
+}
+
 // lineOf returns the number of the line that ends with a comment.
 func lineOf(d *testkit.Dir, file, comment string) int {
 	d.T.Helper()
