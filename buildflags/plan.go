@@ -134,6 +134,9 @@ func (pl *planner) resolve(rule *config.Rule, target config.Target) binding {
 		pl.mistakes.Addf(rule.Origin, "%s", why)
 	}
 	if why := pl.index.staleness(target, b, pl.opts); why != "" {
+		if rule.Source == config.FromCommandLine {
+			why = strings.TrimSuffix(why, orRemove)
+		}
 		pl.mistakes = append(pl.mistakes, config.Mistake{Origin: rule.Origin, Message: why, Stale: true})
 	}
 	return b

@@ -12,6 +12,9 @@ import (
 	"github.com/optbuild/optbuild/internal/suggest"
 )
 
+// orRemove ends advice that is for a policy, and not for a command line.
+const orRemove = ", or remove the rule"
+
 // ambiguity explains why a name that should mean one package fits several, or is "".
 func (b binding) ambiguity(target config.Target, strict bool) string {
 	hits := b.hits
@@ -79,7 +82,7 @@ func (x *index) noFunction(lacking []hit) string {
 		}
 	}
 	if nearest == "" {
-		return message + "; correct the name or remove the rule"
+		return message + "; correct the name" + orRemove
 	}
 	return fmt.Sprintf("%s; did you mean %s.%s?", message, reading.Package.Text, functions[nearest].LocalName())
 }
@@ -103,9 +106,9 @@ func (x *index) noPackage(target config.Target) string {
 		}
 	}
 	if pattern.Kind == config.Directory {
-		return message + "; correct the folder, which starts from the policy's own (or, in a flag, the working directory), or remove the rule"
+		return message + "; correct the folder, which starts from the policy's own (or, in a flag, the working directory)" + orRemove
 	}
-	return message + "; correct the import path, write a folder as ./dir, or remove the rule"
+	return message + "; correct the import path, or write a folder as ./dir" + orRemove
 }
 
 // nearestPackage suggests a pattern like one that matches nothing.

@@ -60,8 +60,12 @@ func (a *Audit) WriteBaseline(path string) error {
 	if err != nil {
 		return err
 	}
+	old, err := ReadBaseline(path)
+	if _, statErr := os.Stat(path); err != nil && statErr == nil && slices.Contains([]string{".go", ".mod", ".sum", ".work", ".toml", ".md"}, filepath.Ext(path)) {
+		return fmt.Errorf("%s is not a baseline, and is left as it is", path)
+	}
 	// A file that is damaged, or is of another build, has nothing to keep.
-	if old, err := ReadBaseline(path); err == nil && old.Mismatch(baseline) == nil {
+	if err == nil && old.Mismatch(baseline) == nil {
 		maps.DeleteFunc(old.Packages, func(importPath string, _ map[string]report.BaselineEntry) bool { return a.isGone(importPath) })
 		maps.Copy(old.Packages, baseline.Packages)
 		baseline.Packages = old.Packages

@@ -283,7 +283,7 @@ func TestMistakesAreAllReportedInOneRun(t *testing.T) {
 	want := `--optnone parse.go:2: line 2 of parse.go is not inside a function
 --profile: unknown profile "dbg"; declare it in optbuild.toml as [profile.dbg.functions]
 ../optbuild.toml:2: package ./codc does not exist; did you mean ./codec?
-../optbuild.toml:3: package net/htpp does not exist; correct the import path, write a folder as ./dir, or remove the rule
+../optbuild.toml:3: package net/htpp does not exist; correct the import path, or write a folder as ./dir, or remove the rule
 ../optbuild.toml:4: unknown key "inlin"; did you mean "inline"?
 ../optbuild.toml:7: package ./parse has no function Lexer.Nxt; did you mean ./parse.(*Lexer).Next?
 ../optbuild.toml:8: package main has no function locl; did you mean main.local?
