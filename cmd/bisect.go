@@ -120,6 +120,8 @@ func (b *bisectCommand) parse(c *cobra.Command, args []string) (*goargs.Invocati
 		return nil, unknownFlag(c, inv.Unknown[0])
 	case verb == "run" && len(inv.Packages) == 0:
 		return nil, usagef("bisect run needs a package, as in: optbuild bisect run .")
+	case verb == "test" && slices.Concat(inv.Flags.All("c"), inv.Flags.All("o")) != nil:
+		return nil, usagef("bisect test runs the tests itself, and takes no -c or -o")
 	case inv.Versioned():
 		return nil, usagef("bisect needs the program's module; check it out, and run bisect there")
 	case b.format != "text" && b.format != "json":

@@ -135,7 +135,7 @@ func (r *Runner) goCommand(launch *build.Launch, args []string) starter {
 // nor its time is taken for the program's. For go build, run is nil.
 func (r *Runner) commands(launch *build.Launch, folder string) (compile []string, run starter, err error) {
 	inv, flags, named := r.Project.Invocation, launch.Flags, r.Project.Targets()
-	// Go run leaves out DWARF, which takes a good part of a link.
+	// Go run and go test leave out DWARF, which takes a good part of a link.
 	var noDWARF []string
 	if r.Project.Program.Flags.All("ldflags") == nil {
 		noDWARF = []string{"-ldflags=-s -w"}
@@ -155,8 +155,8 @@ func (r *Runner) commands(launch *build.Launch, folder string) (compile []string
 			reuse = output
 		}
 		// Any -count bypasses the test cache. The user's own flags come later, and win.
-		test := slices.Insert(inv.Args(flags...), 1, slices.Concat([]string{"-count=1", "-vet=off"}, reuse)...)
-		return slices.Concat([]string{"test", "-c", "-vet=off"}, output, inv.Flags.Args(), flags, inv.Packages), r.goCommand(launch, test), nil
+		test := slices.Insert(inv.Args(flags...), 1, slices.Concat([]string{"-count=1", "-vet=off"}, reuse, noDWARF)...)
+		return slices.Concat([]string{"test", "-c", "-vet=off"}, output, noDWARF, inv.Flags.Args(), flags, inv.Packages), r.goCommand(launch, test), nil
 	}
 	if !r.onlyBuilds() {
 		return inv.Args(flags...), nil, nil

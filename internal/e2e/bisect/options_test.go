@@ -137,7 +137,7 @@ func TestCheckAndMatch(t *testing.T) {
 	if !lib.A() { fail("something else") }
 	if lib.C() { println("wrong") }`)
 	const check = `./app >out 2>&1 || exit; ! grep wrong out`
-	a := search(d, inLib("C"), "--in=./lib", "--check", check, "--match", "^wrong$", "build", "-o", "app", ".")
+	a := search(d, inLib("C"), "--in=./lib", "--check", check, "--match", "^wrong$", "build", "-ldflags=-s", "-o", "app", ".")
 	if !slices.Equal(a.Skipped, inLib("A")) {
 		t.Errorf("got %+v", a)
 	}
@@ -190,7 +190,7 @@ func TestFlakyFailureWithNoCulprit(t *testing.T) {
 func TestHang(t *testing.T) {
 	// The program is the check's child, and has to be stopped with it.
 	d := program(t, `if lib.B() { time.Sleep(time.Hour) }`)
-	r := d.Run("optbuild", "bisect", "--in", "./lib", "--timeout", "1s", "--check", "./app; exit", "build", "-o", "app", ".")
+	r := d.Run("optbuild", "bisect", "--in", "./lib", "--timeout", "1s", "--check", "./app; exit", "build", "-ldflags=-s", "-o", "app", ".")
 	testkit.Contains(t, r.Stdout, "times out", "lib.B")
 }
 
@@ -200,7 +200,7 @@ func TestSignalTellsWhatIsKnownAndLeavesNothingBehind(t *testing.T) {
 	os.WriteFile("runs", append(runs, 'x'), 0o666)
 	if len(runs) == 2 { time.Sleep(time.Minute) }
 	if lib.C() { fail("wrong") }`)
-	for sig, args := range map[syscall.Signal]string{syscall.SIGINT: "run", syscall.SIGHUP: "run", syscall.SIGTERM: "--check ./app build"} {
+	for sig, args := range map[syscall.Signal]string{syscall.SIGINT: "run", syscall.SIGHUP: "run", syscall.SIGTERM: "--check ./app build -ldflags=-s"} {
 		d.Write("runs", "")
 		temp := t.TempDir()
 		ending := d.With("GOTMPDIR="+temp).Signal(sig, "trial 2,", strings.Fields("bisect --in ./lib --write "+args+" .")...)
@@ -262,6 +262,7 @@ func TestRefusals(t *testing.T) {
 		{2, "", "needs build, test or run"},
 		{2, "vet .", "needs build, test or run"},
 		{2, "run ./lib", "one main package"},
+		{2, "test -c ./lib", "takes no -c"},
 		{2, "--count 0 run .", "--count"},
 		{2, "--match ( run .", "--match"},
 		{2, "--in ./nowhere run .", "matches no package"},
