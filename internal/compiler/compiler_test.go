@@ -134,6 +134,7 @@ func TestSealedFunctionsSayWhy(t *testing.T) {
 }
 
 func TestEnsureAndFind(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	stock, cacheDir, reference := stockCompiler(t), t.TempDir(), hookedCompiler(t)
 	if _, ok := Find(cacheDir, stock); ok {
 		t.Fatal("found a compiler in an empty cache")
@@ -205,6 +206,7 @@ func read(t *testing.T, path string) []byte {
 }
 
 func TestChangedToolchainHasAnotherSlot(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	d := &testkit.Dir{T: t, Path: t.TempDir()}
 	var dirs []string
 	for _, content := range []string{"old", "newer"} {
@@ -218,6 +220,7 @@ func TestChangedToolchainHasAnotherSlot(t *testing.T) {
 }
 
 func TestUnfitToolchains(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	const main, deadlocals = "-- src/cmd/compile/main.go --\n", "-- src/cmd/compile/internal/deadlocals/a.go --\npackage deadlocals\n"
 	for want, files := range map[string]string{
 		"no compiler source":                         "",

@@ -87,6 +87,7 @@ func TestPasses(t *testing.T) {
 }
 
 func TestPassesByVersion(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	for version, want := range map[string]bool{
 		"go1.26.8": false, "go1.26.8 X:simd": false, "go1.26.8-X:simd": false,
 		"go1.27rc1": true, "go1.27.3": true, "devel go1.28-abcdef": true,

@@ -34,6 +34,7 @@ func TestExampleMMIO(t *testing.T) {
 }
 
 func TestExampleProbes(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	_, c := example(t, "probes")
 	c.wantCall(true, "main.main", "trace.ProbeStart")
 	c.wantCall(true, "main.main", "trace.ProbeDone")
@@ -72,6 +73,7 @@ func TestExampleWipe(t *testing.T) {
 }
 
 func TestExampleGeneric(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	d, c := example(t, "generic")
 	const sum = "example.com/generic/stats.Sum"
 	c.wantUnoptimized(sum+"[go.shape.int]", sum+"[go.shape.float64]")
@@ -82,6 +84,7 @@ func TestExampleGeneric(t *testing.T) {
 }
 
 func TestExampleMonkeypatch(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	d, c := example(t, "monkeypatch")
 	c.wantCall(true, "main.main", "main.taxRate")
 	if c.ruled.of(t, "main.main").Calls("main.withTax") {
