@@ -85,7 +85,7 @@ func (b *Build) holds(when constraint.Expr) bool {
 // or all of them if strict.
 func NeedSource(rules []config.Rule, b *Build, strict bool) []*Package {
 	x := newIndex(b.Packages)
-	needed := map[*Package]bool{}
+	needed, imported := map[*Package]bool{}, map[*Package]bool{}
 	for _, target := range targets(rules) {
 		for _, reading := range target.Readings {
 			for _, p := range x.match(reading.Package) {
@@ -96,13 +96,11 @@ func NeedSource(rules []config.Rule, b *Build, strict bool) []*Package {
 					continue
 				}
 				// A package rule must not reach the generics of the package's imports.
-				for _, path := range slices.Concat(p.Imports, p.TestImports) {
-					needed[x.byImportPath[path]] = true
-				}
+				x.addGenericSources(p, imported)
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(b.Packages), func(p *Package) bool { return !needed[p] })
+	return slices.DeleteFunc(slices.Clone(b.Packages), func(p *Package) bool { return !needed[p] && !imported[p] })
 }
 
 // Plural reports whether a pattern can fit several packages.

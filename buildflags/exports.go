@@ -16,6 +16,8 @@ type reach struct {
 	debuggable bool
 	// forced is a rule that forces inlining, if there is one.
 	forced *config.Rule
+	// standIn is what an importer would need, for the generics, without the hooks.
+	standIn standIn
 }
 
 // exporter works out each package's reach once, from those of its imports.
@@ -33,6 +35,7 @@ func (e *exporter) imported(imports []string) reach {
 		if r := e.exported(path); r.hash != "" {
 			hashes = append(hashes, r.hash)
 			sum.debuggable = sum.debuggable || r.debuggable
+			sum.standIn = sum.standIn.with(r.standIn...)
 			if sum.forced == nil {
 				sum.forced = r.forced
 			}
@@ -60,6 +63,9 @@ func (e *exporter) exported(path string) reach {
 				t.Keep = false
 				funcs[fn.Name] = t
 				r.debuggable = r.debuggable || e.debuggable(d)
+				if fn.Generic() {
+					r.standIn = r.standIn.covering(p, t)
+				}
 				if t.Force != "" {
 					r.forced = d.Winner(config.SetInline)
 				}

@@ -1,10 +1,8 @@
 package buildflags
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/optbuild/optbuild/config"
 	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/selection"
 )
@@ -34,7 +32,8 @@ func (pl *planner) chooseMeans() error {
 			pl.defeated[imported.forced] = "-l"
 		}
 
-		unit, stock := pl.unit(g, raw, imported)
+		standIn := pl.standInFor(g, imported)
+		unit, stock := pl.unit(g, raw, imported, standIn)
 		governed := unit.Hooked || len(unit.Packages)+len(stock)+len(whole.Gcflags) > 0
 		changed = changed || governed
 		unit.Observe = pl.opts.Observe[p]
@@ -50,7 +49,12 @@ func (pl *planner) chooseMeans() error {
 			}
 		}
 		pl.plan.Hooked = pl.plan.Hooked || unit.Hooked
-		pl.takeNotes(&manifest.Notes, g, unit.Hooked)
+		for _, member := range g {
+			pl.takeNotes(&manifest.Notes, member)
+		}
+		if unit.Hooked && len(standIn) > 0 {
+			manifest.Notes.Fallbacks = append(manifest.Notes.Fallbacks, pl.fallback(g, standIn))
+		}
 	}
 	if len(manifest.Units)+len(manifest.Notes.Nosplit) > 0 {
 		pl.plan.Manifest = manifest.Encode()
@@ -71,7 +75,7 @@ func (g group) imports() []string {
 }
 
 // unit returns the shim's work for a group, and the stock flags that do the rest.
-func (pl *planner) unit(g group, raw goargs.CompilerFlags, imported reach) (unit selection.Unit, stock []string) {
+func (pl *planner) unit(g group, raw goargs.CompilerFlags, imported reach, standIn standIn) (unit selection.Unit, stock []string) {
 	unit = selection.Unit{Packages: map[string]selection.Package{}, Hooked: imported.hash != "", Debuggable: imported.debuggable}
 	rest := pl.plan.Decision(g[0], "").Treatment
 	exceptions := false
@@ -98,8 +102,9 @@ func (pl *planner) unit(g group, raw goargs.CompilerFlags, imported reach) (unit
 
 	// The compiler's -json log ignores //line, so it must not be shown a copy with lines added.
 	unit.Hooked = unit.Hooked || raw.Value("json") != "" && len(unit.Packages[g[0].ImportPath].Funcs) > 0
-	// Under the user's own -N -l, nothing is left for the hooks to do.
-	unit.Hooked = (unit.Hooked || exceptions) && (!raw.Unoptimized() || !raw.Uninlined())
+	// Under the user's own -N -l, the hooks are needed only for what those flags
+	// leave on, and to pass forced bodies on to importers.
+	unit.Hooked = (unit.Hooked || exceptions) && (!raw.Unoptimized() || !raw.Uninlined() || standIn.beyondNL() || imported.forced != nil)
 	if unit.Hooked {
 		// Without exceptions, "-N -l" is what the stock compiler would have said too.
 		unit.Debuggable = unit.Debuggable || rest.Unoptimized && !exceptions
@@ -119,52 +124,4 @@ func (pl *planner) unit(g group, raw goargs.CompilerFlags, imported reach) (unit
 		stock = append(stock, "-l=1")
 	}
 	return unit, stock
-}
-
-// compilesGenerics reports whether the stock flags would miss generics of the
-// package's own, or spill onto those of its imports: the linker keeps one copy
-// of each instantiation for all packages.
-func (pl *planner) compilesGenerics(p *Package) bool {
-	if p.Source == nil {
-		return false
-	}
-	return len(p.Source.Generics) > 0 || slices.ContainsFunc(group{p}.imports(), func(path string) bool {
-		dep := pl.index.byImportPath[path]
-		return dep != nil && dep.Source != nil && slices.ContainsFunc(dep.Source.Generics, func(name string) bool {
-			_, used := slices.BinarySearch(p.Source.Qualified, name)
-			return used
-		})
-	})
-}
-
-// takeNotes records what the shim needs to name a rule when a compile or a link fails.
-func (pl *planner) takeNotes(notes *selection.Notes, g group, hooked bool) {
-	for _, p := range g {
-		if pl.plan.decisions[p] == nil || p.Source == nil {
-			continue
-		}
-		for i := range p.Source.Functions {
-			fn := &p.Source.Functions[i]
-			d := pl.plan.Decision(p, fn.Name)
-			if fn.Excluded || len(d.Matches) == 0 {
-				continue
-			}
-			note := func(rule *config.Rule) selection.Note {
-				return selection.Note{Func: selection.Func{Package: p.ImportPath, Name: fn.Name}, FullName: p.FullName(fn), Rule: rule.Origin.String()}
-			}
-			if d.Treatment.Force == selection.Must {
-				notes.Forced = append(notes.Forced, note(d.Winner(config.SetInline)))
-			}
-			if rule := d.Deciding(); fn.NoSplit && !fn.NoBody && rule != nil {
-				notes.Nosplit = append(notes.Nosplit, note(rule))
-			}
-		}
-	}
-	if p := g[0]; hooked && pl.plan.decisions[p] != nil {
-		setting := "optimize = false"
-		if pl.compilesGenerics(p) {
-			setting = `gcflags = ["-N", "-l"]`
-		}
-		notes.Fallbacks = append(notes.Fallbacks, fmt.Sprintf("%q = { %s }", p.path(), setting))
-	}
 }

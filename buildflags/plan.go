@@ -85,6 +85,8 @@ type planner struct {
 	defeated map[*config.Rule]string
 	// canonical holds each rule in a form that its spelling does not affect.
 	canonical []string
+	// genericMethods remembers what bringsGenericMethods found.
+	genericMethods map[*Package]bool
 
 	packageMatches  map[*Package][]Match
 	functionMatches map[*Package]map[string][]Match
@@ -97,7 +99,7 @@ func New(b *Build, rules []config.Rule, opts Options) (*Plan, error) {
 	pl := &planner{
 		build: b, opts: opts, index: newIndex(b.Packages), userValues: parseUserValues(b),
 		plan: &Plan{Build: b, decisions: map[*Package]*packageDecisions{}},
-		tied: map[[2]*config.Rule]bool{}, defeated: map[*config.Rule]string{},
+		tied: map[[2]*config.Rule]bool{}, defeated: map[*config.Rule]string{}, genericMethods: map[*Package]bool{},
 		packageMatches: map[*Package][]Match{}, functionMatches: map[*Package]map[string][]Match{},
 	}
 	pl.plan.rawFlags = pl.rawFlags

@@ -26,6 +26,8 @@ type Manifest struct {
 // covers them, so moving a rule to another line recompiles nothing.
 type Notes struct {
 	Forced, Nosplit []Note
+	// Forcing holds the places of all rules that force inlining, wildcards too.
+	Forcing []string
 	// Fallbacks holds package rules that need no hooked compiler, as TOML.
 	Fallbacks []string
 }
@@ -34,6 +36,8 @@ type Notes struct {
 type Note struct {
 	Func           Func
 	FullName, Rule string
+	// TestName is the FullName in a test binary.
+	TestName string
 }
 
 // Encode returns a value as JSON, the same for equal values.

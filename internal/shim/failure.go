@@ -49,7 +49,13 @@ func (c *compilation) withFallbacks(err error) error {
 		return err
 	}
 	notes, _ := selection.FindNotes(c.manifest) // the unit came from the same manifest
-	return fmt.Errorf("%w\nThe stock compiler can un-optimize a whole package instead. In place of the rules that need the hooks, write:\n[packages]\n%s",
+	for _, rule := range notes.Forcing {
+		err = fmt.Errorf("%w\n%s: nothing but the hooks can give inline = \"always\"; remove it", err, rule)
+	}
+	if len(notes.Fallbacks) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w\nThe stock compiler can treat a whole package instead. In place of the rules that need the hooks, write:\n[packages]\n%s",
 		err, strings.Join(notes.Fallbacks, "\n"))
 }
 
@@ -60,19 +66,35 @@ func (c *call) link() error {
 		return err
 	}
 	notes, err := selection.FindNotes(manifest)
-	if err != nil || len(notes.Nosplit) == 0 {
+	if err != nil || len(notes.Nosplit)+len(notes.Forcing) == 0 {
 		return c.passThrough()
 	}
 	output, err := c.capture(c.tool, c.args, nil)
-	if linkerSaid := output; err != nil && bytes.Contains(output, []byte("nosplit stack over")) {
-		for _, note := range notes.Nosplit {
-			// The linker lists each function of the chain with its ABI in angle brackets.
-			name, _, _ := strings.Cut(note.FullName, "[")
-			if bytes.Contains(linkerSaid, []byte(name+"<")) || name != note.FullName && bytes.Contains(linkerSaid, []byte(name+"[")) {
-				output = fmt.Appendf(output, "%s: %s is marked go:nosplit, and under this rule its stack no longer fits; remove the rule, or make an exception for it\n", note.Rule, note.FullName)
-			}
-		}
+	if err != nil && bytes.Contains(output, []byte("nosplit stack over")) {
+		output = append(output, blameOverflow(string(output), notes)...)
 	}
 	_, writeErr := c.out.Write(output)
 	return cmp.Or(err, writeErr)
+}
+
+// blameOverflow returns a line for each rule that may be behind the linker's complaint.
+func blameOverflow(complaint string, notes selection.Notes) (lines []byte) {
+	// The linker lists each function of the chain with its ABI in angle brackets.
+	listed := func(fullName string) bool {
+		name, _, generic := strings.Cut(fullName, "[")
+		return strings.Contains(complaint, name+"<") || generic && strings.Contains(complaint, name+"[")
+	}
+	for _, note := range notes.Nosplit {
+		if listed(note.FullName) || listed(note.TestName) {
+			lines = fmt.Appendf(lines, "%s: %s is marked go:nosplit, and under this rule its stack no longer fits; remove the rule, or make an exception for it\n", note.Rule, note.FullName)
+		}
+	}
+	if lines != nil {
+		return lines
+	}
+	// An inlined function has no symbol for the linker to list.
+	for _, rule := range notes.Forcing {
+		lines = fmt.Appendf(lines, "%s: inline = \"always\" adds a function's frame to its callers'; if a go:nosplit function above is one, remove the rule, or give that caller noinline_calls\n", rule)
+	}
+	return lines
 }

@@ -18,6 +18,12 @@ type code map[string]testkit.Code
 func build(d *testkit.Dir, tool string, flags ...string) code {
 	d.T.Helper()
 	d.Run(tool, slices.Concat([]string{"build", "-o", tool + ".bin"}, flags, []string{"."})...)
+	return disassemble(d, tool)
+}
+
+// disassemble reads what a tool built last.
+func disassemble(d *testkit.Dir, tool string) code {
+	d.T.Helper()
 	return d.Disassemble(tool+".bin", `^(main|example\.com/[^.]*)\.`)
 }
 

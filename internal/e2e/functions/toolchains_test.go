@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,7 @@ func TestReadOnlyToolchainInModuleCache(t *testing.T) {
 }
 
 func TestNoCompilerSource(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	t.Parallel()
 	d := testkit.Module(t, oneRule)
 	_, env := mirror(t, d, filepath.Join(t.TempDir(), "go"), "cmd")
@@ -100,7 +102,39 @@ func TestNoCompilerSource(t *testing.T) {
 	}
 }
 
+func TestPrintedFallbackWorks(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
+	t.Parallel()
+	for _, tt := range []struct{ rule, symbol string }{
+		{`"./lib.Sum" = { optimize = false }`, "lib.Sum[go.shape.float64]"},
+		{`"./sorts.Sort" = { optimize = false }`, "sorts.Sort"},
+		{`"./lib.Plain" = { disable = ["prove"] }` + "\n" + `"./mid.NewBox" = { inline = "always" }`, "lib.Plain"},
+	} {
+		d := testkit.Module(t, generics+`
+-- sorts/sorts.go --
+package sorts
+import "cmp"
+func Sort(a, b int) bool { less := cmp.Less(a, b); return less }
+-- sorts.go --
+package main
+import "example.com/app/sorts"
+func init() { println(sorts.Sort(1, 2)) }
+`)
+		_, env := mirror(t, d, filepath.Join(t.TempDir(), "go"), "cmd")
+		bare := d.With(env...)
+		d.Write("optbuild.toml", "[functions]\n"+tt.rule)
+		stderr := bare.Expect(1, "optbuild", "build", "-o", "optbuild.bin", ".").Stderr
+		if strings.Contains(tt.rule, "always") {
+			testkit.Contains(t, stderr, "optbuild.toml:3: nothing but the hooks")
+		}
+		d.Write("optbuild.toml", regexp.MustCompile(`\[packages]\n(".*\n)+`).FindString(stderr))
+		bare.Run("optbuild", "build", "-o", "optbuild.bin", ".")
+		comparison{t, disassemble(d, "optbuild"), build(d, "go"), build(d, "go", "-gcflags=./...=-N -l")}.wantUnoptimized(tt.symbol)
+	}
+}
+
 func TestTruncatedCompilerIsRebuilt(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	t.Parallel()
 	cache := t.TempDir()
 	d := testkit.Module(t, oneRule).With("OPTBUILD_CACHE=" + cache)
@@ -122,6 +156,7 @@ func TestTruncatedCompilerIsRebuilt(t *testing.T) {
 }
 
 func TestSharedRemoteCache(t *testing.T) {
+	testkit.SameOnEveryRelease(t)
 	t.Parallel()
 	self, err := os.Executable()
 	check(t, err)

@@ -1,0 +1,102 @@
+package buildflags
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/optbuild/optbuild/config"
+	"github.com/optbuild/optbuild/internal/selection"
+	"github.com/optbuild/optbuild/internal/toolchain"
+)
+
+// takeNotes records what the shim needs to name a rule when a compile or a link fails.
+func (pl *planner) takeNotes(notes *selection.Notes, p *Package) {
+	if pl.plan.decisions[p] == nil || p.Source == nil {
+		return
+	}
+	for i := range p.Source.Functions {
+		fn := &p.Source.Functions[i]
+		d := pl.plan.Decision(p, fn.Name)
+		if fn.Excluded || len(d.Matches) == 0 {
+			continue
+		}
+		note := func(rule *config.Rule) selection.Note {
+			// Under go test, a main package goes by its import path.
+			imported := Package{ImportPath: p.ImportPath}
+			return selection.Note{
+				Func: selection.Func{Package: p.ImportPath, Name: fn.Name}, Rule: rule.Origin.String(),
+				FullName: p.FullName(fn), TestName: imported.FullName(fn),
+			}
+		}
+		if d.Treatment.Force != "" {
+			forced := note(d.Winner(config.SetInline))
+			if d.Treatment.Force == selection.Must {
+				notes.Forced = append(notes.Forced, forced)
+			}
+			if !slices.Contains(notes.Forcing, forced.Rule) {
+				notes.Forcing = append(notes.Forcing, forced.Rule)
+			}
+		}
+		if rule := cmp.Or(d.Deciding(), d.Winner(config.SetGcflags)); fn.NoSplit && !fn.NoBody && rule != nil {
+			notes.Nosplit = append(notes.Nosplit, note(rule))
+		}
+	}
+}
+
+// A standIn is a sorted set of stock flags that do to a whole package what some treatments do to functions.
+type standIn []string
+
+func (s standIn) with(flags ...string) standIn {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s, flags))))
+}
+
+// covering adds the flags for the treatment of a function of p.
+func (s standIn) covering(p *Package, t Treatment) standIn {
+	if t.Unoptimized || len(t.Disable) > 0 {
+		s = s.with("-N", "-l")
+	} else if t.NoInlining || len(t.KeepCalls) > 0 {
+		s = s.with("-l")
+	}
+	for _, pass := range t.Disable {
+		if pass == "fma" {
+			s = s.with("-d=fmahash=qn")
+		} else if toolchain.IsRuntimePackage(p.ImportPath) && toolchain.IsSSAPass(pass) {
+			s = s.with("-d=ssa/" + pass + "/off")
+		}
+	}
+	return s
+}
+
+// beyondNL reports whether -N -l would leave some of it undone.
+func (s standIn) beyondNL() bool {
+	return slices.ContainsFunc(s, func(flag string) bool { return flag != "-N" && flag != "-l" })
+}
+
+// standInFor returns the stand-in for all that is compiled in a group.
+func (pl *planner) standInFor(g group, imported reach) standIn {
+	s := imported.standIn
+	for _, p := range g {
+		if decisions := pl.plan.decisions[p]; decisions != nil {
+			s = s.covering(p, decisions.whole.Treatment)
+			for _, d := range decisions.functions {
+				s = s.covering(p, d.Treatment)
+			}
+		}
+	}
+	return s
+}
+
+// fallback returns a line of a policy that gives a group its stand-in with no hooked compiler.
+func (pl *planner) fallback(g group, s standIn) string {
+	simple := !slices.ContainsFunc(g, func(p *Package) bool { return p.Source == nil || pl.compilesGenerics(p) })
+	setting, like := "optimize = false", ""
+	if !slices.Contains(s, "-N") {
+		setting = `inline = "never"`
+	}
+	if !simple || s.beyondNL() {
+		setting, like = `gcflags = ["`+strings.Join(s, `", "`)+`"]`, " # like "+setting+", but also for the generics that it compiles"
+	}
+	return fmt.Sprintf("%q = { %s }%s", g[0].path(), setting, like)
+}
