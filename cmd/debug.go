@@ -46,7 +46,7 @@ but for what the policy, --optnone and --changed name.`,
 	flags.BoolVar(&d.test, "test", false, "debug the package's tests, in its folder")
 	flags.BoolVar(&d.headless, "headless", false, "serve an editor, and show no prompt")
 	flags.StringVar(&d.session.Listen, "listen", "", "serve at `ADDRESS`, not on a free loopback port; implies --headless")
-	flags.StringVar(&d.session.Init, "init", "", "run the Delve commands in `FILE` at the first breakpoint")
+	flags.StringVar(&d.session.Init, "init", "", "run the Delve commands in `FILE` at the first breakpoint, or with --headless at the entry")
 	flags.StringArrayVar(&d.session.Flags, "dlv-flag", nil, "pass `FLAG` to dlv exec")
 	return takingGoFlags(c, d.run)
 }
@@ -93,7 +93,7 @@ func (d *debugCommand) checkFlags(inv *goargs.Invocation) error {
 	if d.headless {
 		s.Listen = cmp.Or(s.Listen, delve.DefaultListen)
 	}
-	if err := delve.CheckFlags(s.Flags, s.Listen != ""); err != nil {
+	if err := cmp.Or(delve.CheckFlags(s.Flags, s.Listen != ""), delve.CheckListen(s.Listen)); err != nil {
 		return usageError{err}
 	}
 	for _, name := range []string{"o", "c", "n", "exec"} {

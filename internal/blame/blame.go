@@ -56,14 +56,19 @@ func (v *Verdict) Rules() []policyedit.Rule {
 	return rules
 }
 
-// command names the go command in a few words. Its flags and the program's
-// arguments stay out, since a policy is checked in and they may hold secrets.
+// command names the go command in a few words. Its flags, the program's
+// arguments and the check's text stay out, since a policy is checked in and
+// they may hold secrets.
 func (v *Verdict) command() string {
 	words := []string{"go", v.Invocation.Verb}
 	if run := v.Invocation.Flags.Last("run"); run != "" {
 		words = append(words, "-run", run)
 	}
-	return goargs.Shell(append(words, v.Invocation.Packages...))
+	command := goargs.Shell(append(words, v.Invocation.Packages...))
+	if v.Check != "" && v.Failure.Symptom != bisect.CompilerFailed {
+		return "the check after " + command
+	}
+	return command
 }
 
 // names returns the ways in which a policy can name exactly one function.

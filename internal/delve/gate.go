@@ -21,13 +21,26 @@ type gate struct {
 	passing  sync.WaitGroup
 }
 
-// newGate takes an address as Delve spells it.
-func newGate(address string, sameUser bool, stderr io.Writer) (*gate, error) {
-	network := "tcp"
-	if path, ok := strings.CutPrefix(address, "unix:"); ok {
-		network, address = "unix", path
+// cutNetwork takes apart an address as Delve spells it.
+func cutNetwork(listen string) (network, address string) {
+	if path, ok := strings.CutPrefix(listen, "unix:"); ok {
+		return "unix", path
 	}
-	listener, err := net.Listen(network, address)
+	return "tcp", listen
+}
+
+// CheckListen refuses a value of --listen that is no address.
+func CheckListen(listen string) error {
+	if network, address := cutNetwork(listen); network == "tcp" && listen != "" {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return fmt.Errorf("--listen %s: give HOST:PORT, as in 127.0.0.1:2345, or unix:PATH", listen)
+		}
+	}
+	return nil
+}
+
+func newGate(listen string, sameUser bool, stderr io.Writer) (*gate, error) {
+	listener, err := net.Listen(cutNetwork(listen))
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}

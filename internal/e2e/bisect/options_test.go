@@ -137,10 +137,11 @@ func TestCheckAndMatch(t *testing.T) {
 	if !lib.A() { fail("something else") }
 	if lib.C() { println("wrong") }`)
 	const check = `./app >out 2>&1 || exit; ! grep wrong out`
-	a := search(d, inLib("C"), "--in=./lib", "--check", check, "--match", "^wrong$", "build", "-ldflags=-s", "-o", "app", ".")
+	a := search(d, inLib("C"), "--in=./lib", "--write", "--check", check, "--match", "^wrong$", "build", "-ldflags=-s", "-o", "app", ".")
 	if !slices.Equal(a.Skipped, inLib("A")) {
 		t.Errorf("got %+v", a)
 	}
+	testkit.Contains(t, d.Read("optbuild.toml"), "bisect: the check after go build . fails")
 	// The binary that stays is the one that go build makes.
 	testkit.Contains(t, d.Run("./app").Stderr, "wrong")
 }

@@ -250,6 +250,7 @@ func TestRefusals(t *testing.T) {
 		{2, "--break main_test.go:9", "not part of this build"},
 		{2, "--init nowhere", "--init"},
 		{2, "--dlv-flag=--headless", "optbuild debug itself"},
+		{2, "--listen 2345", "HOST:PORT"},
 		{2, "-o app", "takes no -o"},
 		{2, "-run X", "is for --test"},
 		{2, ". word", "after --"},
