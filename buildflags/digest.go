@@ -11,8 +11,9 @@ import (
 )
 
 // DigestPrefix starts the last -gcflags value, the only one that go records in
-// a binary's build info. Its pattern matches no package.
-const DigestPrefix = "optbuild.none=-policy="
+// a binary's build info. Its pattern is a folder, which costs go nothing to
+// match, and holds no package.
+const DigestPrefix = "./optbuild.none=-policy="
 
 // canonical spells a name in one way, whichever packages are being built. The
 // digest is part of the binary, and two spellings of a rule must give the same bytes.

@@ -62,8 +62,8 @@ func (p *Project) currentRecipe(ctx context.Context) (recipe, error) {
 	}
 	key := p.shortcutKey()
 	if s := cache.Load[shortcut](p.Cache, key); s != nil {
-		if fresh, restamped := s.Watch.Fresh(); fresh {
-			if restamped {
+		if fresh, worthSaving := s.Watch.Fresh(); fresh {
+			if worthSaving {
 				cache.Store(p.Cache, key, s)
 			}
 			return s.Recipe, nil

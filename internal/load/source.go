@@ -28,7 +28,8 @@ type details struct {
 // A folder holds the scans of all Go files in one.
 type folder struct {
 	Files []scanned
-	Watch watch.Set
+	// Watch vouches for the scans, and Outlines for a plan that is made from them.
+	Watch, Outlines watch.Set
 	// current is true once this run has checked or made it.
 	current bool
 }
@@ -75,7 +76,11 @@ func (p *Program) ReadSource(packages ...*buildflags.Package) {
 	}
 	_ = group.Wait() // it only limits the scans, which cannot fail
 	for _, f := range taken {
-		p.used = append(p.used, f.Watch...)
+		// The two sets run side by side, and only one has had its stamps brought up to date.
+		for i, e := range f.Outlines {
+			e.Stamp = f.Watch[i].Stamp
+			p.used = append(p.used, e)
+		}
 	}
 	for _, pkg := range packages {
 		pkg.Source = p.sourceOf(pkg, folders[pkg.Dir], p.compiled[pkg.Dir])
@@ -83,8 +88,8 @@ func (p *Program) ReadSource(packages ...*buildflags.Package) {
 }
 
 func (p *Program) stillTrue(f *folder, compiled []string) bool {
-	fresh, restamped := f.Watch.Fresh()
-	p.detailsChanged = p.detailsChanged || restamped
+	fresh, worthSaving := f.Watch.Fresh()
+	p.detailsChanged = p.detailsChanged || worthSaving
 	return fresh && !slices.ContainsFunc(compiled, func(path string) bool {
 		_, found := slices.BinarySearchFunc(f.Files, path, func(s scanned, path string) int { return strings.Compare(s.Path, path) })
 		return !found
@@ -94,6 +99,7 @@ func (p *Program) stillTrue(f *folder, compiled []string) bool {
 // scan reads a folder's Go files, and the compiled ones that only an overlay or a file argument adds.
 func (p *Program) scan(f *folder, dir string, compiled []string) {
 	f.Watch.Add(dir, watch.Listing, time.Time{})
+	f.Outlines = slices.Clone(f.Watch)
 	entries, _ := os.ReadDir(dir) // an overlay can supply a whole folder
 	paths := slices.Clone(compiled)
 	for _, entry := range entries {
@@ -109,11 +115,12 @@ func (p *Program) scan(f *folder, dir string, compiled []string) {
 		// The content is the very one that is watched. An unreadable file counts as broken, and is go's to report.
 		content, _ := f.Watch.Add(p.Actual(path), watch.Content, time.Time{})
 		file := source.Scan(content)
+		f.Outlines = append(f.Outlines, f.Watch[len(f.Watch)-1].Outlined(file))
 		file.Broken = file.Broken || content == nil
 		f.Files = append(f.Files, scanned{path, file})
 	}
 	if within(p.Env.GOMODCACHE, dir) {
-		f.Watch = nil
+		f.Watch, f.Outlines = nil, nil
 	}
 }
 

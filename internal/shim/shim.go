@@ -18,17 +18,19 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/optbuild/optbuild/internal/atomicfile"
 	"github.com/optbuild/optbuild/internal/cache"
 	"github.com/optbuild/optbuild/internal/compiler"
 	"github.com/optbuild/optbuild/internal/goargs"
 	"github.com/optbuild/optbuild/internal/observe"
 	"github.com/optbuild/optbuild/internal/process"
 	"github.com/optbuild/optbuild/internal/selection"
+	"github.com/optbuild/optbuild/internal/shim/front"
 	"github.com/optbuild/optbuild/internal/source"
 )
 
 // Verb is the first argument of optbuild when it is the shim.
-const Verb = "__toolexec"
+const Verb = front.Verb
 
 // A Config is what the shim is told on its command line.
 type Config struct {
@@ -92,13 +94,24 @@ func Run(args []string, out io.Writer) error {
 		c.args = slices.DeleteFunc(c.args, isMarker)
 		return c.compile(marker)
 	}
-	switch probing := slices.Equal(c.args, []string{"-V=full"}); {
-	case probing && len(c.Next) == 0 && (name == "compile" || name == "asm" || name == "link"):
-		return c.probe()
-	case !probing && name == "link":
+	if memo, ok := front.MemoFor(os.Args); ok {
+		return c.probe(memo)
+	}
+	if name == "link" && !slices.Equal(c.args, []string{"-V=full"}) {
 		return c.link()
 	}
 	return c.passThrough()
+}
+
+// probe answers go's -V=full, and leaves the answer for the front to give next time.
+func (c *call) probe(memo front.Memo) error {
+	answer, err := c.capture(c.tool, c.args, nil)
+	if err != nil {
+		return c.passThrough()
+	}
+	_ = atomicfile.WritePrivate(memo.Path, memo.Content(answer)) // or the tool is asked again
+	_, err = c.out.Write(answer)
+	return err
 }
 
 func isMarker(arg string) bool { return strings.HasPrefix(arg, selection.MarkerFlag) }

@@ -5,7 +5,11 @@
 // and reads the syntax of Go releases newer than the one optbuild was built with.
 package source
 
-import "github.com/optbuild/optbuild/config"
+import (
+	"fmt"
+
+	"github.com/optbuild/optbuild/config"
+)
 
 // A File is what Scan finds. Its lines are physical: //line does not move them.
 type File struct {
@@ -60,4 +64,18 @@ type Fault struct {
 	Message string
 	// Gcassert marks a fault that only a check minds.
 	Gcassert bool
+}
+
+// Outline returns all that a plan takes from the file. It leaves out the lines
+// of functions, so that an edit inside one changes nothing, and keeps those of
+// directives, which messages show.
+func (f *File) Outline() []byte {
+	out := fmt.Appendln(nil, f.Package, f.Aliases, f.Generics, f.Qualified, f.Faults, f.Broken)
+	for _, fn := range f.Funcs {
+		out = fmt.Appendln(out, fn.Name, fn.PointerReceiver, fn.GenericReceiver, fn.GenericFunc, fn.NoBody, fn.NoSplit)
+		for _, d := range fn.Directives {
+			out = fmt.Appendln(out, d.Line, d.String(), d.Gcassert)
+		}
+	}
+	return out
 }

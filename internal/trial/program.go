@@ -32,7 +32,7 @@ type Declaration struct {
 func NewProgram(plan *buildflags.Plan, in []config.Pattern) *Program {
 	program := &Program{declarations: map[*bisect.Function]Declaration{}, byPackage: map[string][]*bisect.Function{}}
 	off := &config.Settings{Optimize: config.Off}
-	// One rule covers a package and its external tests, so one name is one candidate.
+	// A package's name also reaches its external tests: their init, and what has no namesake in the package.
 	seen := map[[2]string]bool{}
 	for _, p := range importersFirst(plan.Build.Packages) {
 		if p.Source == nil || p.ImportPath == "unsafe" {
@@ -42,6 +42,9 @@ func NewProgram(plan *buildflags.Plan, in []config.Pattern) *Program {
 		functions := append(slices.Clone(p.Source.Functions), buildflags.Function{Name: "init"})
 		for i := range functions {
 			fn, path := &functions[i], cmp.Or(p.TestOf, p.ImportPath)
+			if fn.Name != "init" && p.TestOf != "" && declares(plan.Build, p.TestOf, fn.Name) {
+				path = p.ImportPath
+			}
 			if fn.Blank() || fn.Excluded || fn.NoSplit || seen[[2]string{path, fn.Name}] || plan.Build.Impossible(p, fn, off, config.SetOptimize) != "" {
 				continue
 			}
@@ -62,6 +65,13 @@ func NewProgram(plan *buildflags.Plan, in []config.Pattern) *Program {
 	}
 	slices.SortStableFunc(program.Functions, func(a, b *bisect.Function) int { return cmp.Compare(a.Tier, b.Tier) })
 	return program
+}
+
+func declares(b *buildflags.Build, importPath, name string) bool {
+	return slices.ContainsFunc(b.Packages, func(p *buildflags.Package) bool {
+		return p.ImportPath == importPath && p.Source != nil &&
+			slices.ContainsFunc(p.Source.Functions, func(fn buildflags.Function) bool { return fn.Name == name })
+	})
 }
 
 func tierOf(p *buildflags.Package) bisect.Tier {

@@ -7,9 +7,12 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/optbuild/optbuild/config"
@@ -31,6 +34,8 @@ const (
 	Content
 	// Header is a Go file's constraints and imports, and whether it may hold directives.
 	Header
+	// Outline is what a Go file declares and asks for, wherever in the file that stands.
+	Outline
 	// Listing is the names of a folder's Go files, and whether it has a go.mod.
 	Listing
 	// Tree is Listing with the names of the subfolders.
@@ -65,25 +70,52 @@ func (s *Set) Add(path string, aspect Aspect, since time.Time) (content []byte, 
 	return content, aspect != Presence && stat(path).stampAt(since) == unsettled
 }
 
+// Outlined returns a Content entry as one that minds only the file's outline.
+func (e Entry) Outlined(file *source.File) Entry {
+	if e.Digest != 0 {
+		e.Aspect, e.Digest = Outline, sum(file.Outline())
+	}
+	return e
+}
+
 // Fresh reports whether every aspect is as it was. It brings stamps up to
-// date, and reports whether it did, so that the caller can save the set again.
-func (s Set) Fresh() (fresh, restamped bool) {
+// date, and reports whether that spares the next run more than saving the set costs.
+func (s Set) Fresh() (fresh, worthSaving bool) {
 	now := time.Now()
-	for i := range s {
-		e := &s[i]
-		meta := stat(e.Path)
-		if meta.stamp == e.Stamp {
-			continue
-		}
-		if digest, _ := e.digest(meta); digest != e.Digest {
-			return false, false
-		}
-		if stamp := meta.stampAt(now); stamp != e.Stamp && stamp != unsettled {
-			e.Stamp, restamped = stamp, true
+	var stale atomic.Bool
+	var spared atomic.Int64
+	check := func(entries Set) {
+		for i := 0; i < len(entries) && !stale.Load(); i++ {
+			e := &entries[i]
+			meta := stat(e.Path)
+			if meta.stamp == e.Stamp {
+				continue
+			}
+			digest, content := e.digest(meta)
+			if digest != e.Digest {
+				stale.Store(true)
+			} else if stamp := meta.stampAt(now); stamp != unsettled {
+				e.Stamp = stamp
+				spared.Add(int64(len(content)) + openCost)
+			}
 		}
 	}
-	return true, restamped
+	var workers sync.WaitGroup
+	share := max(len(s)/runtime.GOMAXPROCS(0)+1, minShare)
+	for rest := range slices.Chunk(s[min(share, len(s)):], share) {
+		workers.Go(func() { check(rest) })
+	}
+	check(s[:min(share, len(s))])
+	workers.Wait()
+	return !stale.Load(), spared.Load() > saveCost
 }
+
+const (
+	// Costs are in bytes of source read.
+	openCost, saveCost = 1 << 10, 16 << 10
+	// minShare is the fewest entries that are worth a thread.
+	minShare = 200
+)
 
 func (e *Entry) digest(meta metadata) (digest uint64, content []byte) {
 	switch {
@@ -101,8 +133,11 @@ func (e *Entry) digest(meta metadata) (digest uint64, content []byte) {
 	if err != nil {
 		return 0, nil
 	}
-	if e.Aspect == Content {
+	switch e.Aspect {
+	case Content:
 		return sum(content), content
+	case Outline:
+		return sum(source.Scan(content).Outline()), content
 	}
 	return sum(strconv.AppendBool(slices.Clip(source.Header(content)), config.MayHoldDirective(content))), content
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/optbuild/optbuild/buildflags"
 	"github.com/optbuild/optbuild/internal/testkit"
 	"github.com/optbuild/optbuild/internal/verify"
 )
@@ -156,7 +157,7 @@ func TestEverySettingOnEveryFormat(t *testing.T) {
 			}
 
 			// The right digest on go's own code must not convince it of a single rule.
-			d.With(tt.env...).Run("go", "build", "-ldflags="+tt.ldflags, "-gcflags=optbuild.none=-policy="+r.Policy.Recorded, "-o", "plain.bin", ".")
+			d.With(tt.env...).Run("go", "build", "-ldflags="+tt.ldflags, "-gcflags="+buildflags.DigestPrefix+r.Policy.Recorded, "-o", "plain.bin", ".")
 			r = run(d, 3, "plain.bin")
 			expectVerdicts(t, r, 11, verify.Violated, map[string]verify.Verdict{"./other.F": verify.Unused, "./slow.Fast": verify.Holds})
 		})

@@ -238,15 +238,21 @@ func TestAVersionManagerIsAskedEachTime(t *testing.T) {
 
 func TestTheShimGivesEachToolsOwnVersion(t *testing.T) {
 	t.Parallel()
-	d := testkit.Module(t, "").With("OPTBUILD_CACHE=" + t.TempDir())
+	d, manifest := testkit.Module(t, ""), filepath.Join(t.TempDir(), "manifest")
 	shim := func(d *testkit.Dir, tool string) string {
-		return d.Run("optbuild", "__toolexec", "", "", "0", tool, "-V=full").Stdout
+		return d.Run("optbuild", "__toolexec", manifest, "", "0", tool, "-V=full").Stdout
 	}
 	compile := filepath.Join(strings.TrimSpace(d.Run("go", "env", "GOTOOLDIR").Stdout), "compile")
 	for _, d := range []*testkit.Dir{d, d, d.With("GOEXPERIMENT=fieldtrack")} {
 		if got, want := shim(d, compile), d.Run(compile, "-V=full").Stdout; got != want {
 			t.Errorf("%q: got %q, want %q", d.Env, got, want)
 		}
+	}
+	for path := range snapshot(t, filepath.Dir(manifest)) {
+		d.Write(path, strings.Replace(d.Read(path), "version go", "version no", 1))
+	}
+	if got := shim(d, compile); !strings.Contains(got, "version go") {
+		t.Errorf("a damaged answer was given: %q", got)
 	}
 	for _, version := range []string{"one", "upgraded"} {
 		if got := shim(d, script(d, "link", "echo "+version)); got != version+"\n" {
