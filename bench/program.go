@@ -106,7 +106,7 @@ func (p *program) write(name, content string) error {
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666))
 }
 
-// age moves new timestamps into the past. Both go and optbuild distrust those of
+// age moves new timestamps into the past. Go distrusts those of
 // the last seconds, and a checkout in use has few of them.
 func (p *program) age() error {
 	const step = time.Hour
@@ -269,6 +269,8 @@ func (p *program) writePolicy(rules policy, change int) error {
 	switch rules {
 	case noPolicy, directive:
 		return os.RemoveAll(filepath.Join(p.root, file))
+	case packageRule:
+		return p.write(file, fmt.Sprintf("[packages]\n%q = { optimize = false }\n", p.importPath))
 	case oneRule:
 		names = []string{p.subject.function}
 	case inDependency:

@@ -39,6 +39,8 @@ const (
 	// manyRules names functions all over the main modules. One rule in ten
 	// turns optimization off, and the others inlining.
 	manyRules policy = "1000-rules"
+	// packageRule turns optimization off in the subject's dir.
+	packageRule policy = "package"
 	// inDependency turns optimization off in the subject's dependency.
 	inDependency policy = "dependency"
 	// directive has //optbuild:optnone in the source, and no policy file.
@@ -155,7 +157,7 @@ func allRows() []row {
 	for _, s := range subjects {
 		for _, c := range commands {
 			for _, st := range []state{unchanged, edited, ruleChanged, cold} {
-				for _, p := range []policy{noPolicy, oneRule, manyRules, inDependency, directive} {
+				for _, p := range []policy{noPolicy, oneRule, manyRules, packageRule, inDependency, directive} {
 					if r := (row{s, c, st, p}); r.makesSense() {
 						rows = append(rows, r)
 					}
@@ -174,7 +176,7 @@ func (r row) makesSense() bool {
 	case c.only != "":
 		return r.state == c.only && (r.policy == oneRule || c.anyPolicy)
 	}
-	return r.state != ruleChanged || r.policy != noPolicy && r.policy != directive
+	return r.state != ruleChanged || r.policy != noPolicy && r.policy != directive && r.policy != packageRule
 }
 
 func (r row) scenario() string {

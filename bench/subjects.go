@@ -64,7 +64,7 @@ var subjects = []*subject{
 		name: "delve", module: "github.com/go-delve/delve", main: "./cmd/dlv", all: "./...",
 		function: "github.com/go-delve/delve/pkg/locspec.Parse", dir: "pkg/locspec", dependency: "github.com/spf13/cobra.(*Command).Execute",
 		defaults: []string{
-			"build/unchanged/.*", "build/edit/(1-rule|1000-rules)", "build/rule/1-rule",
+			"build/unchanged/.*", "build/edit/(1-rule|1000-rules|package)", "build/rule/1-rule",
 			"(report-.*|check|explain|verify)/unchanged/1-rule", "debug-build/.*",
 		},
 	},
@@ -81,7 +81,7 @@ var subjects = []*subject{
 		// Held out: never profile or tune on this one.
 		name: "staticcheck", module: "honnef.co/go/tools", main: "./cmd/staticcheck", all: "./...",
 		function: "honnef.co/go/tools/lintcmd.NewCommand", dir: "lintcmd", dependency: "golang.org/x/tools/go/packages.Load",
-		defaults: []string{"build/unchanged/(1-rule|1000-rules)", "build/edit/1-rule"},
+		defaults: []string{"build/unchanged/(none|1-rule|1000-rules)", "build/(edit|rule)/1-rule", "(report-text|check)/unchanged/1-rule"},
 	},
 	generated(smallWorkspace, 200),
 	generated(largeWorkspace, 2000),
@@ -91,7 +91,7 @@ func generated(name string, size int) *subject {
 	return &subject{
 		name: name, size: size, main: "./cmd/app", all: "work",
 		function: "example.com/work/m0/p0.Mix", dir: "m0/p0", dependency: "flag.Parse",
-		defaults: []string{"build/unchanged/(none|1-rule)", "build/edit/1-rule", "build-small/unchanged/(1-rule|1000-rules)"},
+		defaults: []string{"build/unchanged/(none|1-rule)", "build/(edit|rule)/1-rule", "build-small/unchanged/(1-rule|1000-rules)"},
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -91,13 +90,13 @@ func sarifRules() []sarifRule {
 	}
 }
 
-// SARIF reads {0} as a placeholder and [a](b) as a link, and both are also Go.
-var sarifEscaper = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("{", "{{", "}", "}}", "](", `\](`)
-})
-
 func sarifMessage(m remark) sarifText {
-	return sarifText{sarifEscaper().Replace(strings.Join(append([]string{m.text}, m.details...), "\n"))}
+	text := strings.Join(append([]string{m.text}, m.details...), "\n")
+	// SARIF reads {0} as a placeholder and [a](b) as a link, and both are also Go.
+	for _, escape := range [...][2]string{{"{", "{{"}, {"}", "}}"}, {"](", `\](`}} {
+		text = strings.ReplaceAll(text, escape[0], escape[1])
+	}
+	return sarifText{text}
 }
 
 func sarifLocations(m remark, lines []string) []sarifLocation {

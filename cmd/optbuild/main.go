@@ -6,6 +6,8 @@ package main
 
 import (
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/optbuild/optbuild/cmd"
 	"github.com/optbuild/optbuild/internal/shim"
@@ -16,5 +18,12 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == shim.Verb {
 		os.Exit(cmd.ExitCode(shim.Run(os.Args[2:], os.Stdout), os.Stderr))
 	}
+	putOffFirstCollection()
 	os.Exit(cmd.ExitCode(cmd.Run(os.Args, os.Stdout, os.Stderr), os.Stderr))
+}
+
+// putOffFirstCollection lets the heap grow to 32 MiB, which most runs never need, before garbage is collected as usual.
+func putOffFirstCollection() {
+	usual := debug.SetGCPercent(800)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
