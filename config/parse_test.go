@@ -18,7 +18,7 @@ func describe(t *testing.T, text string) []string {
 	}
 	var rules []string
 	for _, r := range policy.Rules {
-		rules = append(rules, fmt.Sprint(readings(r.Target)[0], "|", r.Settings.String(), "|", r.Reason))
+		rules = append(rules, fmt.Sprint(readings(r.Target)[0], "|", r.String(), "|", r.Reason))
 	}
 	slices.Sort(rules)
 	return rules
@@ -164,9 +164,9 @@ func ExampleParse() {
 "./money.gross" = { inline = "never" }
 "./parse.Next"  = { optimise = false }
 `), "optbuild.toml", "/src/app")
-	fmt.Println(policy.Rules[0].Origin, policy.Rules[0].Settings.String())
+	fmt.Println(policy.Rules[0].Origin, policy.Rules[0].Inline)
 	fmt.Println(err)
 	// Output:
-	// optbuild.toml:3 inline = "never"
+	// optbuild.toml:3 never
 	// optbuild.toml:4: unknown key "optimise"; did you mean "optimize"?
 }

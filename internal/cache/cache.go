@@ -26,9 +26,10 @@ type Cache struct {
 // Open returns the user's cache. If that is unusable, entries are dropped.
 func Open() *Cache {
 	root := os.Getenv("OPTBUILD_CACHE")
-	if root == "off" {
+	switch root {
+	case "off":
 		return &Cache{}
-	} else if root == "" {
+	case "":
 		base, err := os.UserCacheDir()
 		if err != nil {
 			return &Cache{}
