@@ -39,10 +39,10 @@ type result struct {
 }
 
 // Without -runs, a row gets between minPairs and maxPairs, as rowTime allows.
-// One that takes a large part of a minute gets a single pair.
+// One that takes a large part of a minute gets a single pair, unless its target is close.
 const (
 	minPairs, maxPairs = 3, 25
-	rowTime            = 3 * time.Second
+	rowTime            = 4 * time.Second
 )
 
 func (p *program) measure(r row, pairs int) (*result, error) {
@@ -69,6 +69,9 @@ func (p *program) measure(r row, pairs int) (*result, error) {
 	}
 	if slow && pairs == 0 {
 		pairs = 1
+		if c.targets[r.state] == wrapping[cold] {
+			pairs = minPairs // one pair varies by more than this target allows
+		}
 	}
 	res := &result{row: r, samples: map[side][]sample{}}
 	var spent time.Duration

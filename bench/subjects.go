@@ -23,7 +23,7 @@ type subject struct {
 	workload *workload
 
 	// defaults matches the rows that run without -full. They are chosen so that
-	// all subjects together take about a quarter of an hour on two cores.
+	// all subjects together take under twenty minutes on two cores.
 	defaults []string
 }
 
@@ -56,7 +56,7 @@ var subjects = []*subject{
 			pattern: "[server%[1]d]\nname = \"host %[1]d\"\nports = [80, 443, %[1]d]\nload = %[1]d.5\n",
 		},
 		defaults: []string{
-			"build/(unchanged|edit|rule)/.*", ".*/unchanged/1-rule", "(test|report-text)/edit/1-rule",
+			"build/(unchanged|edit|rule)/.*", ".*/unchanged/1-rule", "(test|run|install|exec|flags|report-text|check|explain|debug)/(edit|rule)/1-rule",
 			"(report-text|check)/unchanged/1000-rules", "(build|compiler|debug-build)/cold/1-rule", "workload-.*",
 		},
 	},
@@ -65,7 +65,7 @@ var subjects = []*subject{
 		function: "github.com/go-delve/delve/pkg/locspec.Parse", dir: "pkg/locspec", dependency: "github.com/spf13/cobra.(*Command).Execute",
 		defaults: []string{
 			"build/unchanged/.*", "build/edit/(1-rule|1000-rules|package)", "build/rule/1-rule",
-			"(report-.*|check|explain|verify)/unchanged/1-rule", "debug-build/.*",
+			"(report-.*|check|explain|verify)/unchanged/1-rule", "debug-build/.*", "build/cold/1-rule",
 		},
 	},
 	{

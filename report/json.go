@@ -13,7 +13,7 @@ import (
 // WriteJSON writes the report as one JSON document, an element of each list to a
 // line. That suits grep and diff, and needs no copy of a large report in memory.
 func WriteJSON(w io.Writer, r *Report) error {
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 64<<10)
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)

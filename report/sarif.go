@@ -33,7 +33,7 @@ func WriteSARIF(w io.Writer, r *Report, read ReadFile) error {
 
 	// The results are streamed, one to a line: a large program has 100,000.
 	// The buffer keeps the first error for Flush.
-	out := bufio.NewWriter(w)
+	out := bufio.NewWriterSize(w, 64<<10)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	fmt.Fprintf(out, `{"$schema":%q,"version":"2.1.0","runs":[{"columnKind":"unicodeCodePoints","properties":`, sarifSchema)
