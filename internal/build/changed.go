@@ -67,7 +67,8 @@ func (p *Project) addChanged(ctx context.Context) error {
 		}
 		for _, v := range versions(name, content) {
 			if !before[v] {
-				p.Rules = append(p.Rules, ruleFor(rule, pkg, v.name))
+				rule.Target = FuncTarget(pkg, v.name)
+				p.Rules = append(p.Rules, rule)
 			}
 		}
 	}

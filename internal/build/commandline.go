@@ -90,19 +90,20 @@ func (p *Project) selectInFile(rule config.Rule, file string, line int) ([]confi
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w", file, pathErr.Err)
 	}
-	var rules []config.Rule
-	rule.Lenient = line == 0
-	for _, piece := range pieces(source.Scan(content)) {
-		if line == 0 || piece.Overlaps(source.Span{Line: line, EndLine: line}) {
-			rules = append(rules, ruleFor(rule, pkg, piece.Name))
-		}
-	}
+	chosen := slices.DeleteFunc(pieces(source.Scan(content)), func(piece source.Func) bool {
+		return line != 0 && !piece.Overlaps(source.Span{Line: line, EndLine: line})
+	})
 	switch {
-	case len(rules) == 0 && line != 0:
+	case len(chosen) == 0 && line != 0:
 		return nil, fmt.Errorf("line %d of %s is not inside a function", max(line, 0), file)
 	case pkg == nil:
 		p.notices = append(p.notices, fmt.Sprintf("%s names nothing in this build", rule.Origin))
 		return nil, nil
+	}
+	var rules []config.Rule
+	for _, piece := range chosen {
+		rule.Target, rule.Lenient = FuncTarget(pkg, piece.Name), line == 0
+		rules = append(rules, rule)
 	}
 	return rules, nil
 }
@@ -150,14 +151,6 @@ func pieces(file *source.File) []source.Func {
 		all = append(all, source.Func{Name: "init", Span: span})
 	}
 	return all
-}
-
-// ruleFor points a rule at one function of a package of the build.
-func ruleFor(rule config.Rule, pkg *buildflags.Package, name string) config.Rule {
-	if pkg != nil {
-		rule.Target = FuncTarget(pkg, name)
-	}
-	return rule
 }
 
 // FuncTarget names one function, "F" or "T.M", of a package of the build.

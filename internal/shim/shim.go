@@ -1,6 +1,6 @@
 // Package shim is what go's -toolexec runs in place of each tool. It changes
-// only the compiles that carry a marker; all else, the version probes above
-// all, is the stock tool's own doing, so that other packages keep their place in go's cache.
+// only the compiles that carry a marker. Version probes get the stock tool's
+// answer, so that other packages keep their place in go's cache.
 //
 // Go caches and replays whatever the shim prints during a successful compile.
 package shim
