@@ -57,9 +57,6 @@ func GoPattern(text, dir string) Pattern {
 	return Pattern{Kind: ImportPath, Text: text}
 }
 
-// DirPattern returns the pattern for exactly one folder.
-func DirPattern(dir string) Pattern { return Pattern{Kind: Directory, Text: ".", Base: dir, Dir: dir} }
-
 func directory(text, base string) Pattern {
 	clean := path.Clean(text)
 	fixed, glob := clean, ""
