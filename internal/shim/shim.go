@@ -105,7 +105,8 @@ func Run(args []string, out io.Writer) error {
 
 // probe answers go's -V=full, and leaves the answer for the front to give next time.
 func (c *call) probe(memo front.Memo) error {
-	answer, err := c.capture(c.tool, c.args, nil)
+	// Go reads the answer from standard output alone; a warning beside it must not be remembered.
+	answer, err := process.Command(context.Background(), c.tool, c.args...).Output()
 	if err != nil {
 		return c.passThrough()
 	}

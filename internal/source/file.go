@@ -67,7 +67,7 @@ type Fault struct {
 }
 
 // Outline returns all that a plan takes from the file. It leaves out the lines
-// of functions, so that an edit inside one changes nothing, and keeps those of
+// of functions, so that most edits inside one change nothing, and keeps those of
 // directives, which messages show.
 func (f *File) Outline() []byte {
 	out := fmt.Appendln(nil, f.Package, f.Aliases, f.Generics, f.Qualified, f.Faults, f.Broken)

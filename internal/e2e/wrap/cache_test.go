@@ -255,7 +255,7 @@ func TestTheShimGivesEachToolsOwnVersion(t *testing.T) {
 		t.Errorf("a damaged answer was given: %q", got)
 	}
 	for _, version := range []string{"one", "upgraded"} {
-		if got := shim(d, script(d, "link", "echo "+version)); got != version+"\n" {
+		if got := shim(d, script(d, "link", "echo warning >&2; echo "+version)); got != version+"\n" {
 			t.Errorf("got %q, want %s", got, version)
 		}
 	}
