@@ -24,14 +24,14 @@ func Run(argv []string, stdout, stderr io.Writer) error {
 	root.SetErr(stderr)
 	before, verb, after := cutVerb(root, argv[1:])
 	if isGoOwn(root, filepath.Base(argv[0]) == gotool.Executable("go"), verb, after) {
-		if err := typo(root, before, verb); err != nil {
+		inv, _ := goargs.Parse("", before, ownFlags(root))
+		if err := typo(root, inv.Unknown, verb); err != nil {
 			return err
 		}
 		tool, err := gotool.Find()
 		if err != nil {
 			return err
 		}
-		inv, _ := goargs.Parse("", before, ownFlags(root))
 		args := slices.Concat(inv.Args()[1:], verb, after)
 		if inv.Dir != "" {
 			args = append([]string{"-C", inv.Dir}, args...)
@@ -104,10 +104,9 @@ func isGoOwn(root *cobra.Command, disguised bool, verb, after []string) bool {
 }
 
 // typo catches a slip in one of optbuild's own words, which go would refuse without a hint.
-func typo(root *cobra.Command, before, verb []string) error {
-	inv, _ := goargs.Parse("", before, ownFlags(root))
-	if len(inv.Unknown) > 0 && nearestFlag(root, inv.Unknown[0]) != "" {
-		return unknownFlag(root, inv.Unknown[0])
+func typo(root *cobra.Command, unknown, verb []string) error {
+	if len(unknown) > 0 && nearestFlag(root, unknown[0]) != "" {
+		return unknownFlag(root, unknown[0])
 	}
 	var names []string
 	for _, c := range root.Commands() {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 
 	"github.com/optbuild/optbuild/internal/atomicfile"
 	"github.com/optbuild/optbuild/internal/cache"
@@ -22,7 +21,7 @@ func Disguise(c *cache.Cache) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.Place("disguises", cache.Key(self, strconv.FormatUint(watch.Stamp(self), 16)), func(dir string) error {
+	return c.Place("disguises", cache.Key(watch.Key(self)), func(dir string) error {
 		path := filepath.Join(dir, Executable("go"))
 		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, disguiseMark), nil, 0o600)); err != nil {
 			return err

@@ -37,7 +37,7 @@ type Request struct {
 func (r *Request) Key(ctx context.Context) string {
 	self, _ := os.Executable() // without it, the shim cannot be named either
 	parts := []string{
-		self, strconv.FormatUint(watch.Stamp(self), 16), r.Go.Identity(ctx), r.Dir, Real(r.Dir),
+		watch.Key(self), r.Go.Identity(ctx), r.Dir, Real(r.Dir),
 		strconv.FormatBool(r.Tests), strconv.FormatBool(covers(r.Flags)),
 	}
 	environ := append(os.Environ(), r.Go.Env...)

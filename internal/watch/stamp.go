@@ -2,6 +2,7 @@ package watch
 
 import (
 	"encoding/binary"
+	"strconv"
 	"time"
 )
 
@@ -35,5 +36,5 @@ func (m metadata) stampAt(t time.Time) uint64 {
 	return m.stamp
 }
 
-// Stamp sums up the metadata of a file that is replaced rather than edited. It is 0 for a missing one.
-func Stamp(path string) uint64 { return stat(path).stamp }
+// Key returns a text that changes with a file's path or metadata, for one that is replaced rather than edited.
+func Key(path string) string { return path + "@" + strconv.FormatUint(stat(path).stamp, 16) }
